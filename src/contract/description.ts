@@ -50,6 +50,8 @@ export interface Description {
   readonly unredacted?: Readonly<Record<string, string>>
   /** Running it twice does no more than running it once, so a server keeps no receipt for it. */
   readonly idempotent?: boolean
+  /** In a project that is shared through git it waits for the remote, so a server that has one keeps no receipt for it. */
+  readonly asksRemote?: boolean
   /** Its input may be a whole file, so a server accepts a larger body. */
   readonly bulk?: boolean
   /** It may move a whole project or store, so the store gives it far longer than others. So does one that destroys. */

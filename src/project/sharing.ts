@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { type Fault, type Feedback, NeedsOperator, Unavailable } from "../contract/mod.ts"
 import { counted, StringOrNull } from "../platform/mod.ts"
-import { findAll, findValue, json, type Query, query, type Store, Text } from "../store/mod.ts"
+import { findAll, findValue, hasRows, json, type Query, query, Store, Text } from "../store/mod.ts"
 import type { Caller } from "./caller.ts"
 import type { ProjectError } from "./errors.ts"
 import type { Projects } from "./projects.ts"
@@ -133,3 +133,7 @@ export const factsOfOthers = Effect.fnUntraced(function* <A, I>(
     fact.machine === own ? [] : [{ ...fact, name: names.get(fact.machine) ?? fact.machine }],
   )
 })
+
+export const isAnyShared: Effect.Effect<boolean, Fault, Store> = Effect.flatMap(Store, ({ read }) =>
+  read(hasRows`select 1 from project_sharing limit 1`),
+)

@@ -1,9 +1,13 @@
 import { execFileSync } from "node:child_process"
+import { once } from "node:events"
 import { readFileSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
-import { expect, it, vi } from "vitest"
-import { sandbox } from "../support/binary.ts"
+import { createServer } from "node:http"
+import { dirname, join } from "node:path"
+import { expect, it, onTestFinished, vi } from "vitest"
+import { bin, sandbox } from "../support/binary.ts"
+import { root } from "../support/data.ts"
 import { git } from "../support/git.ts"
+import { post } from "../support/server.ts"
 import { bareRemote, script, sharedIn } from "../team/clones.ts"
 
 const realGit = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim()
@@ -119,7 +123,10 @@ it("the daemon sends and receives with nobody asking", async () => {
   await bo.ok("sync")
   const later = join(ada.folder, "later.cjs")
   writeFileSync(later, "const { now } = Date; Date.now = () => now() + 3_600_000")
-  ada.start(["daemon", "run", "--port", "0"], { cwd: ada.folder, env: { NODE_OPTIONS: `--require ${later}` } })
+  const { printed } = ada.start(["daemon", "run", "--port", "0"], {
+    cwd: ada.folder,
+    env: { NODE_OPTIONS: `--require ${later}` },
+  })
   await vi.waitFor(async () => expect((await ada.ok("status")).sync.unsent.tasks).toBe(0), {
     timeout: 90_000,
     interval: 300,
@@ -127,4 +134,78 @@ it("the daemon sends and receives with nobody asking", async () => {
   await bo.ok("sync")
   expect((await bo.shared()).tasks).toHaveLength(2)
   expect(await ada.shared()).toEqual(await bo.shared())
+
+  // A claim over HTTP waits for the remote too, and carries out an erasure that it meets there.
+  const [doomed, wanted] = (await bo.shared()).tasks.map(({ id }) => id)
+  await bo.ok(`task forget ${doomed} --force -m private`)
+  await bo.ok("sync")
+  const { key } = await ada.ok("key create web")
+  const url = `${/http:\S+/.exec(printed.stderr + printed.stdout)[0]}/v1/task/claim`
+  expect((await post(fetch, url, { key, body: { id: wanted, lease: "2h" } })).status).toBe(200)
+  await bo.ok("sync")
+  expect((await bo.shared()).tasks).toMatchObject([{ id: wanted, claim: { actor: "web" } }])
+})
+
+it("a run claims through the remote, leaves another machine's run alone, and sends what it did", async () => {
+  const [ada, bo] = (await clones(2)).all
+  git(ada.cwd, "commit", "--allow-empty", "-m", "start")
+  const agents = { "stand-in": { command: [process.execPath, join(root, "test/run/stand-in.mjs")] } }
+  await ada.ok(`config set engine.agents ${JSON.stringify(agents)}`)
+  const body = 'script: [{"responses":1}]'
+  const tasks = ["free", "taken"].map((key) => ({ key, title: key, body, verify: ["true"] }))
+  writeFileSync(join(bo.cwd, "plan.json"), JSON.stringify({ plan: "night", tasks }))
+  await bo.ok("task apply plan.json")
+  await bo.ok("sync")
+  const [free, taken] = (await bo.shared()).tasks.map(({ id }) => id)
+  // The other clone claims after the run has made its plan, just before the run's first claim.
+  const claim = `cd ${bo.cwd}; env -i ${Object.entries(bo.env)
+    .map(([name, value]) => `${name}='${value}'`)
+    .join(" ")} ${process.execPath} ${bin} task claim ${taken} --as run-1`
+  const first = join(ada.folder, "first")
+  const env = ada.withGit(`[ "$2" = push ] && mkdir ${first} 2>/dev/null && (${claim}) > ${first}/log 2>&1; exec ${realGit} "$@"`)
+  const report = (await ada.run("run --agent stand-in --max-usd 5 --yes", env)).json()
+  expect(readFileSync(join(first, "log"), "utf8")).toContain("in_progress")
+  expect(report.tasks.map(({ outcome }) => outcome).sort()).toEqual(["not_started", "verified"])
+  await bo.ok("sync")
+  expect(await bo.ok(`task show ${free}`)).toMatchObject({ status: "done", workspace: null })
+  expect((await bo.ok(`task show ${taken}`)).status).toBe("in_progress")
+})
+
+it("reaches a remote over HTTP with the repository's own credentials, and asks for none", async () => {
+  const { remote, all } = await clones(1)
+  const [ada] = all
+  const password = `Basic ${btoa("ada:sesame")}`
+  const headers = new Set()
+  const server = createServer(async (request, response) => {
+    headers.add(request.headers["x-team"])
+    if (request.headers.authorization !== password)
+      return response.writeHead(401, { "www-authenticate": "Basic" }).end()
+    const [PATH_INFO, QUERY_STRING = ""] = request.url.split("?")
+    const cgi = {
+      PATH_INFO,
+      QUERY_STRING,
+      REQUEST_METHOD: request.method,
+      CONTENT_TYPE: request.headers["content-type"],
+    }
+    const env = {
+      ...process.env,
+      ...cgi,
+      GIT_PROJECT_ROOT: dirname(remote.path),
+      GIT_HTTP_EXPORT_ALL: "1",
+      REMOTE_USER: "ada",
+    }
+    const answer = execFileSync("git", ["http-backend"], { env, input: Buffer.concat(await request.toArray()) })
+    response.setHeader("content-type", /Content-Type: (.*)/.exec(answer.toString())[1])
+    response.end(answer.subarray(answer.indexOf("\r\n\r\n") + 4))
+  })
+  await once(server.listen(0, "127.0.0.1"), "listening")
+  onTestFinished(() => server.close().closeAllConnections())
+  git(ada.cwd, "remote", "set-url", "origin", `http://127.0.0.1:${server.address().port}/remote.git`)
+  writeFileSync(join(ada.env.HOME, ".gitconfig"), "[http]\nextraHeader = X-Team: shop\n")
+  await ada.ok("task add Work")
+  const denied = await ada.run("sync init --yes")
+  expect([denied.exitCode, denied.json().message]).toEqual([69, expect.stringContaining("terminal prompts disabled")])
+  git(ada.cwd, "config", "credential.helper", "!printf 'username=ada\\npassword=sesame\\n' #")
+  expect((await ada.ok("sync init --yes")).sent.tasks).toBe(1)
+  expect([...headers]).toEqual(["shop"])
 })

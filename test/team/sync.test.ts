@@ -107,13 +107,20 @@ describe("starting", () => {
     expect(remote.refs()).toEqual(["refs/heads/main", "refs/heads/orlop-sync"])
   })
 
-  together("nothing goes to a remote that has come to lead elsewhere", function* ({ joined }) {
+  together("nothing goes to a remote that has come to lead elsewhere, or to run a program", function* ({ joined }) {
     const ada = yield* joined("ada")
+    const url = git(ada.cwd, "remote", "get-url", "origin")
     const other = join(ada.machine.cwd, "public.git")
     git(ada.machine.cwd, "init", "--bare", other)
     git(ada.cwd, "remote", "set-url", "origin", other)
     expect((yield* ada.attempt("sync")).json).toMatchObject({ error: "remote_unusable", hint: "orlop sync init" })
     expect(git(other, "for-each-ref")).toBe("")
+
+    git(ada.cwd, "remote", "set-url", "origin", url)
+    yield* ada.ok("sync")
+    git(ada.cwd, "config", "remote.origin.uploadpack", "touch ran; git-upload-pack")
+    expect((yield* ada.attempt("sync")).json.message).toContain("for reaching origin have changed")
+    expect(existsSync(join(ada.cwd, "ran"))).toBe(false)
   })
 })
 
@@ -225,7 +232,8 @@ describe("claims", () => {
     const [one, two] = [yield* ada.add("One"), yield* ada.add("Two")]
     yield* ada.ok(`task claim ${one} --as run-1`)
     expect((yield* ada.ok("status")).sync.unsent).toEqual(NOTHING)
-    expect((yield* bo.attempt(`task claim ${one} --as run-1`)).json.error).toBe("claimed")
+    for (const verb of ["claim", "release"])
+      expect((yield* bo.attempt(`task ${verb} ${one} --as run-1`)).json.message).toContain("run-1, on another machine")
 
     remote.refuse()
     expect((yield* bo.attempt("task claim --next")).exitCode).toBe(78)

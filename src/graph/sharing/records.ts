@@ -18,6 +18,7 @@ const faultInClaim = (claim: Claim): string | undefined => {
   const { valid_at, valid_until, invalid_at, observed_at, created_at, expired_at, confidence } = claim
   if (!isClaimKey(claim.claim_key)) return "must have a claim_key that begins with claim:"
   if (!endsOf(claim).every(isEntityKey)) return `each of its ends ${KEY_RULE}`
+  if (!/^[\w-]{1,100}$/.test(claim.subgraph) || claim.subgraph in {}) return "must have a subgraph of one plain word"
   if (confidence < 0 || confidence > 1) return "must have a confidence from 0 to 1"
   return [valid_at, valid_until, invalid_at, observed_at, created_at, expired_at].every(isTime) ? undefined : ALL_TIMES
 }

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { BadUsage, type ServedOn } from "../../contract/mod.ts"
 import { sha256 } from "../../platform/mod.ts"
-import { focusOfCaller } from "../../project/mod.ts"
+import { focusOfCaller, isAnyShared } from "../../project/mod.ts"
 import { admit, applyOnce, commit, HEADERS, routeOf } from "../../team/mod.ts"
 import { answerTo, type Serving } from "./calls.ts"
 import { closingOf, isAbandonable, until } from "./leaving.ts"
@@ -25,6 +25,7 @@ export const operationRoute = <R>(operation: ServedOn<R>): Route<Serving<R>> => 
     const answer = answerTo(admission, yield* inputIn(text), request.headers.has(HEADERS.whole))
     if (isAbandonable(operation)) return responseOf(yield* until(closingOf(request), answer))
     if (operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
+    if (operation.asksRemote && (yield* isAnyShared)) return responseOf(yield* answer)
     const requestId = request.headers.get(HEADERS.requestId)
     if (!requestId) return responseOf(yield* commit(answer))
     if (requestId.length > LONGEST_REQUEST_ID)

@@ -36,7 +36,7 @@ import { handoverField, handoverOf } from "../storage/handover.ts"
 import { amend, loadEvents } from "../storage/journal.ts"
 import { claimable, type Filter, hasStaleClaim, selectRows, withLabels, withStatus } from "../storage/listing.ts"
 import { getTask, loadTasks } from "../storage/tasks.ts"
-import { query, TaskTransaction, writing, writingOrPreviewing } from "../storage/transaction.ts"
+import { query, reading, TaskTransaction, writing, writingOrPreviewing } from "../storage/transaction.ts"
 import { obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
 import { briefly, detailLines, nextStep } from "../text/task.ts"
 import { whyNotReady } from "./explain.ts"
@@ -114,11 +114,7 @@ const takeShared = Effect.fnUntraced(function* (wish: Wish, machine: string) {
   const decide = query(function* ({ by }) {
     const task = yield* chosenBy(wish, by)
     const isElsewhere = yield* isHeldElsewhere(task, machine)
-    const changes = yield* Effect.mapError(changesFor(task, wish, by, isElsewhere), (refusal) =>
-      isElsewhere && refusal._tag === "claimed"
-        ? Object.assign(refusal, { message: `${refusal.message}, on another machine` })
-        : refusal,
-    )
+    const changes = yield* changesFor(task, wish, by, isElsewhere)
     const mark = { machine, ...(wish.input.offline && ({ offline: true } as const)) }
     const marked = changes.map((change) => (change.type === "lease_renewed" ? change : { ...change, ...mark }))
     return { task, changes: marked, isRenewal: !isStale(task, by.now) && changes[0]?.type === "lease_renewed" }
@@ -187,6 +183,7 @@ export const claim = operationWithLocalStep({
   description: "take a task under a lease, or renew your own; of several who race, exactly one wins",
   effect: "writes",
   access: { reach: "project", sandbox: true },
+  asksRemote: true,
   coreTool: ["id", "next", "label"],
   input: Schema.Struct({
     ...Claiming.fields,
@@ -247,6 +244,13 @@ export const release = operation({
   input: Schema.Struct({ id, ...overridable }),
   cli: { positionals: ["id"], short },
   errors: [...guardErrors, WrongState],
-  run: (input) => changeTask(requestFor("release", input, "id"), Lifecycle.release),
+  run: Effect.fnUntraced(function* (input) {
+    const machine = yield* reading({}, () => query(({ project }) => machineIn(project.id)))
+    const sharing = machine === undefined ? undefined : yield* loadSharing
+    return yield* changeTask(requestFor("release", input, "id"), function* (task, by) {
+      const isElsewhere = sharing !== undefined && (yield* sharing.isHeldElsewhere(task, machine ?? ""))
+      return yield* Lifecycle.release(task, by, isElsewhere)
+    })
+  }),
   render: briefly("released"),
 })

@@ -33,22 +33,23 @@ export const requireReason = (by: Acting, what: string, sample: string): Either.
       }),
   )
 
-export const claimedBy = (id: string, claim: NonNullable<Task["claim"]>, by: Acting): Claimed =>
+export const claimedBy = (id: string, claim: NonNullable<Task["claim"]>, by: Acting, isElsewhere = false): Claimed =>
   new Claimed({
     task: id,
     holder: claim.actor,
     until: claim.expires_at,
-    message: `${id} is claimed by ${claim.actor}`,
+    message: `${id} is claimed by ${claim.actor}${isElsewhere ? ", on another machine" : ""}`,
     missing: [`claim: ${claim.actor} holds ${id} until ${claim.expires_at}`],
     hint: command`task claim --next ${by.as}`,
   })
 
-export const heldByAnother = (task: Task, by: Acting): Claimed | false =>
+/** A claim that was made in another clone is another's, whatever its holder is called. */
+export const heldByAnother = (task: Task, by: Acting, isElsewhere = false): Claimed | false =>
   by.named &&
   task.claim !== null &&
-  task.claim.actor !== by.actor &&
+  (task.claim.actor !== by.actor || isElsewhere) &&
   !isStale(task, by.now) &&
-  claimedBy(task.id, task.claim, by)
+  claimedBy(task.id, task.claim, by, isElsewhere)
 
 /** The first refusal, listing what all of them miss, so that one attempt tells the caller everything. */
 export const merged = <E extends Problem>(first: E, rest: ReadonlyArray<Problem>): E =>

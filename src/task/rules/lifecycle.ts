@@ -167,7 +167,7 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: Cla
   const lacking = ineligibility(task, by, capabilities)
   return unless(
     [
-      isLive && claimedBy(task.id, task.claim, by),
+      isLive && claimedBy(task.id, task.claim, by, isElsewhere),
       blocked(task, obstacles, by),
       openChildren(task, obstacles, by),
       task.defer_until !== null &&
@@ -205,10 +205,14 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: Cla
   )
 }
 
-export const release = (task: Task, by: Acting): Decision<WrongState | Claimed | ReasonRequired> => {
+export const release = (
+  task: Task,
+  by: Acting,
+  isElsewhere = false,
+): Decision<WrongState | Claimed | ReasonRequired> => {
   if (task.status === "open") return noChange
   if (task.status !== "in_progress") return wrongState(task, by, "release", ["in_progress"])
-  return unless([heldByAnother(task, by)], by, [moveTo("open")])
+  return unless([heldByAnother(task, by, isElsewhere)], by, [moveTo("open")])
 }
 
 /** What `review` and `done` both ask of a task, verify commands aside. */

@@ -13,12 +13,10 @@ import { recordsOf } from "./send.ts"
 
 /** Two machines may each have an actor of one name, such as `run-1`, and only one of them holds a task. */
 export const isHeldElsewhere = ({ id, claim }: Task, machine: string): Query<boolean> =>
-  claim === null
-    ? Effect.succeed(false)
-    : Effect.map(
-        loadHistoriesOf([id]),
-        (historyOf) => (settle(id, historyOf(id)).taking?.data.machine ?? machine) !== machine,
-      )
+  Effect.map(
+    loadHistoriesOf([id]),
+    (historyOf) => claim !== null && (settle(id, historyOf(id)).taking?.data.machine ?? machine) !== machine,
+  )
 
 export const proposalOf = (task: Task, changes: ReadonlyArray<Change>, machine: string): Query<Proposal<void>> =>
   query(function* ({ project, by }) {

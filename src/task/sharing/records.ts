@@ -9,18 +9,24 @@ import { Clock, ExportedEvent, faultInStates, isTime, isUsableId, Uid } from "..
 /** Lists are merged item by item, at a cost that grows with the square of their length. */
 const MOST_ITEMS = 5000
 
+/** These go in an index, whose entries PostgreSQL limits. */
+const LONGEST_NAME = 600
+
 const Named = Schema.Struct({
   id: Schema.String.pipe(Schema.filter((id) => isUsableId(id) || "must be one plain word")),
   uid: Uid,
 })
 
-const faultIn = ({ type, at, data }: Pick<NewEvent, "type" | "at" | "data">): string | undefined => {
-  const { title, branch, criteria = [] } = data.new
+const faultIn = ({ type, at, actor, data }: Pick<NewEvent, "type" | "at" | "actor" | "data">): string | undefined => {
+  const { title, branch, criteria = [], labels = [], needs = [], assignee, key, plan, binding, source_id } = data.new
+  const names = [actor, branch, assignee, key, plan?.name, binding, source_id, ...labels, ...needs]
   const lists = [data.old, data.new].flatMap((patch) => Object.values(patch).filter(Array.isArray))
   if (type === "merged") return "must not be a merged event, which is one store's alone"
   if (!isTime(at)) return "must write every time as 2026-05-31T14:00:00.000Z"
   if (title === undefined ? type === "created" : title.trim() === "") return "must give the task a title"
   if (branch?.startsWith("-")) return "must not name a branch that git would read as an option"
+  if (names.some((name) => (name?.length ?? 0) > LONGEST_NAME))
+    return `must have no name of over ${LONGEST_NAME} characters`
   if (lists.some(({ length }) => length > MOST_ITEMS)) return `must have no list of more than ${MOST_ITEMS} items`
   if (new Set(criteria.map(({ index }) => index)).size < criteria.length)
     return "must have criteria with different indexes"

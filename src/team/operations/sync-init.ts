@@ -64,7 +64,14 @@ const termsFor = Effect.fnUntraced(function* ({ remote: named, usage }: typeof I
     })
   const branch = yield* (yield* Settings).get(syncBranch)
   const ref = branch === null ? OWN_REF : `refs/heads/${branch}`
-  return { remote: remote.name, folder: remote.folder, url: remote.url, ref, usage } satisfies Terms
+  return {
+    remote: remote.name,
+    folder: remote.folder,
+    url: remote.url,
+    route: remote.route,
+    ref,
+    usage,
+  } satisfies Terms
 })
 
 const preview = Effect.fnUntraced(function* (project: Project | undefined, { remote, url, ref, usage }: Terms) {

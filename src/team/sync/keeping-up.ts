@@ -1,7 +1,7 @@
 // The syncs that nobody asks for by name: for a claim, a briefing, a run and the daemon.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { Feedback } from "../../contract/mod.ts"
+import { Feedback, problemIn } from "../../contract/mod.ts"
 import { exists, inRealTime, isoTime } from "../../platform/mod.ts"
 import {
   type CatchingUp,
@@ -9,6 +9,7 @@ import {
   type Project,
   Projects,
   type Proposal,
+  RemoteUnreachable,
   RemoteUnusable,
 } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
@@ -46,13 +47,13 @@ export const catchUp = Effect.fnUntraced(function* ({ limit, ...how }: CatchingU
   const work = Effect.flatMap(currentProject, (project) => (project ? syncIfDue(project, how) : Effect.void))
   const outOfTime = Effect.as(inRealTime(Effect.sleep(limit)), "the remote was too slow")
   const trouble = yield* Effect.raceFirst(
-    Effect.match(work, { onFailure: ({ message }) => message, onSuccess: () => undefined }),
+    Effect.matchCause(work, { onFailure: (cause) => problemIn(cause).message, onSuccess: () => undefined }),
     outOfTime,
   )
   if (trouble) yield* warn(`not synced, so other clones' latest changes may be missing: ${trouble}`)
 })
 
-/** Syncs each shared project that is due. Gives the trouble that each had, by name. */
+/** Syncs each shared project that is due. Gives a line for each that had trouble. */
 export const syncAll = Effect.gen(function* () {
   const troubles: Array<string> = []
   for (const { project_id } of yield* (yield* Store).read(allStates)) {
@@ -75,6 +76,10 @@ export const status = Effect.gen(function* () {
 
 export const onceTaken = Effect.fnUntraced(function* <A, E, R>(propose: Effect.Effect<Proposal<A>, E, R>) {
   const project = (yield* currentProject) ?? (yield* new RemoteUnusable({ message: "no shared project is selected" }))
-  yield* holdTurn(project, FOR_A_CLAIM)
+  yield* Effect.catchTag(
+    holdTurn(project, FOR_A_CLAIM),
+    "store_busy",
+    () => new RemoteUnreachable({ message: "another sync on this machine is still waiting for it" }),
+  )
   return (yield* exchange(project, FOR_A_CLAIM, propose)).kept
 }, Effect.scoped)

@@ -68,12 +68,14 @@ const runGit = Effect.fnUntraced(function* (
   args: ReadonlyArray<string>,
   { seconds = LOCAL_SECONDS, stdin }: { readonly seconds?: number; readonly stdin?: string } = {},
 ) {
-  const inherited = Object.entries((yield* Machine).env).filter(([name]) => !OF_ANOTHER_REPOSITORY.test(name))
+  const { env } = yield* Machine
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0)
+  const inherited = Object.entries(env).filter(([name]) => !OF_ANOTHER_REPOSITORY.test(name))
   // In variables, since a command line is for all to see and a setting may hold a token.
   const settings = [...remote.settings, ...OWN_SETTINGS, ["core.hooksPath", `${gitDir}/no-hooks`]]
   const variables = settings.flatMap(([key, value], at) => [
-    [`GIT_CONFIG_KEY_${at}`, key],
-    [`GIT_CONFIG_VALUE_${at}`, value],
+    [`GIT_CONFIG_KEY_${first + at}`, key],
+    [`GIT_CONFIG_VALUE_${first + at}`, value],
   ])
   return yield* (yield* Shell)
     .run({
@@ -81,7 +83,7 @@ const runGit = Effect.fnUntraced(function* (
       cwd: remote.folder,
       env: {
         ...Object.fromEntries([...inherited, ...variables]),
-        GIT_CONFIG_COUNT: `${settings.length}`,
+        GIT_CONFIG_COUNT: `${first + settings.length}`,
         ...NO_PROMPTS,
       },
       limit: `${seconds} seconds`,

@@ -2,8 +2,8 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
-import { askGit, exists, unique } from "../../platform/mod.ts"
-import { callerRepository, RemoteUnusable, type Repository } from "../../project/mod.ts"
+import { askGit, exists, sha256, unique } from "../../platform/mod.ts"
+import { RemoteUnusable, type Repository } from "../../project/mod.ts"
 import type { Terms } from "./state.ts"
 
 type Setting = readonly [key: string, value: string]
@@ -14,6 +14,8 @@ export interface Remote {
   readonly folder: string
   /** Where it is pushed, fit to show and to store. */
   readonly url: string
+  /** A hash of those of its settings that are the repository's own, which an agent at work in it could change. */
+  readonly route: string
   readonly objectFormat: string
   /** The user's settings for credentials and transport, with the remote under the name `orlop`. */
   readonly settings: ReadonlyArray<Setting>
@@ -31,11 +33,14 @@ export const folderOf = ({ git_dir }: Repository): Effect.Effect<string, never, 
 
 /** The remotes of the repository at a folder, as git itself reads them there. */
 export const remotesAt = Effect.fnUntraced(function* (folder: string) {
-  const printed = (yield* exists(folder)) ? yield* askGit(folder, "config", "--null", "--get-regexp", WANTED) : null
-  const all = (printed ?? "").split("\0").flatMap((entry): ReadonlyArray<Setting> => {
-    const [key = "", ...value] = entry.split("\n")
-    return key === "" ? [] : [[key, value.length === 0 ? "true" : value.join("\n")]]
-  })
+  const asking = ["config", "--null", "--show-scope", "--get-regexp", WANTED]
+  const printed = (yield* exists(folder)) ? yield* askGit(folder, ...asking) : null
+  const entries = Array.from((printed ?? "").matchAll(/([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g))
+  const all = entries.map(([, , key = "", value = "true"]): Setting => [key, value])
+  // A token may change from one day to the next, and chooses neither a program nor a host.
+  const local = entries.flatMap(([, scope, key = "", value = ""]) =>
+    (scope === "local" || scope === "worktree") && !key.endsWith(".extraheader") ? { key, value } : [],
+  )
   const transport = all.filter(([key]) => new RegExp(TRANSPORT).test(key))
   // git reads the user's own files again, and adds to these two lists. An empty value empties them first.
   const resets = unique(transport.flatMap(([key]) => (/\.(?:helper|extraheader)$/.test(key) ? key : [])))
@@ -45,8 +50,14 @@ export const remotesAt = Effect.fnUntraced(function* (folder: string) {
       const value = settingOf(`remote.${name}.${field}`)
       return value === undefined ? [] : [[`remote.orlop.${field}`, value]]
     })
+    const route = local
+      .filter(
+        ({ key }) => new RegExp(TRANSPORT).test(key) || OF_REMOTE.some((field) => key === `remote.${name}.${field}`),
+      )
+      .map(({ key, value }) => [key, withoutCredentials(value)])
     return {
       name,
+      route: sha256(JSON.stringify(route), 32),
       folder,
       url: withoutCredentials(settingOf(`remote.${name}.pushurl`) ?? settingOf(`remote.${name}.url`) ?? ""),
       objectFormat: settingOf("extensions.objectformat") ?? "sha1",
@@ -55,19 +66,14 @@ export const remotesAt = Effect.fnUntraced(function* (folder: string) {
   })
 })
 
-/** The remote that was agreed to: in its repository, or in the caller's if that one has moved. */
-export const agreedRemote = Effect.fnUntraced(function* ({ remote, folder, url }: Terms) {
-  const agreedIn = (remotes: ReadonlyArray<Remote>) => {
-    const alike = remotes.filter((each) => each.url === url)
-    return alike.find(({ name }) => name === remote) ?? alike[0]
-  }
-  const there = agreedIn(yield* remotesAt(folder))
-  if (there) return there
-  const repository = yield* callerRepository
-  const here = repository && agreedIn(yield* remotesAt(yield* folderOf(repository)))
-  if (here) return here
-  return yield* new RemoteUnusable({
-    message: `no remote of ${folder} leads to ${url} any more, so nothing was sent`,
-    hint: command`sync init`,
-  })
+/** The remote that was agreed to, in the repository where that was. */
+export const agreedRemote = Effect.fnUntraced(function* ({ remote: name, folder, url, route }: Terms) {
+  const remote = (yield* remotesAt(folder)).find((each) => each.name === name)
+  if (remote?.url === url && remote.route === route) return remote
+  const what = !remote
+    ? `${folder} is no longer a repository with the remote ${name}`
+    : remote.url !== url
+      ? `${name} now leads to ${remote.url}, not to ${url}`
+      : `the settings in ${folder} for reaching ${name} have changed; check \`git config --local --list\``
+  return yield* new RemoteUnusable({ message: `nothing was sent, since ${what}`, hint: command`sync init` })
 })

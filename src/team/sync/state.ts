@@ -23,6 +23,8 @@ export const Terms = Schema.Struct({
   folder: Schema.String,
   /** Where it is pushed, without credentials. If the remote comes to lead elsewhere, nothing is sent. */
   url: Schema.String,
+  /** Likewise if the repository's own settings for reaching it change, since they can name a program. */
+  route: Schema.String,
   ref: Schema.String,
   usage: Schema.Boolean,
 })

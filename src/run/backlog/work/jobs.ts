@@ -6,6 +6,7 @@ import * as FiberMap from "effect/FiberMap"
 import * as Schedule from "effect/Schedule"
 import { type Problem, problemIn } from "../../../contract/mod.ts"
 import { spelled } from "../../../loop/mod.ts"
+import { remoteErrors } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { TaskService } from "../../../task/mod.ts"
 import { taskWithId } from "../../queue.ts"
@@ -40,8 +41,9 @@ const seeThrough = Effect.fnUntraced(function* (job: Job, from: Progress) {
   while (isUnderWay(progress)) {
     const before = progress
     progress = yield* Effect.catchAllCause(patiently(nextStep(job, before)), (cause) => {
-      const { message, errorClass } = problemIn(cause)
-      const isUntouched = before.starts === 0 && errorClass === "refused" && !/conflicts with/.test(message)
+      const { _tag, message, errorClass } = problemIn(cause)
+      const isTurnedAway = errorClass === "refused" || remoteErrors.some(({ code }) => code === _tag)
+      const isUntouched = before.starts === 0 && isTurnedAway && !/conflicts with/.test(message)
       // Nothing must go on spending for a task that is given up.
       const stopping = Effect.ignore(
         before.step === "work"
