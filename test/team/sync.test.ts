@@ -416,6 +416,20 @@ describe("what crosses", () => {
     },
   )
 
+  together("joining erases nothing that either side wrote apart from the other", function* ({ clone, joined }) {
+    const [ada, bo] = [yield* joined("ada"), yield* clone("bo")]
+    for (const each of [ada, bo]) yield* each.write(uses("db", `Old, of ${each.name}`), uses(each.name, "Wrong"))
+    yield* bo.ok("graph forget service:db --force -m mine")
+    yield* ada.ok("graph forget service:ada --force -m wrong")
+    yield* ada.ok("sync")
+    yield* bo.write(uses("ada", "Right, and later"))
+    yield* bo.ok("sync init --yes")
+    yield* syncs(ada, bo)
+    const told = (each) => Effect.map(shared(each), ({ claims }) => claims.map(({ description }) => description))
+    expect(yield* told(ada)).toEqual(["Right, and later", "Wrong", "Old, of ada"])
+    expect(yield* told(bo)).toEqual(["Right, and later", "Wrong"])
+  })
+
   together("a reset is this clone's alone, and the shared memory returns", function* ({ joined }) {
     const [ada, bo] = [yield* joined("ada"), yield* joined("bo")]
     yield* ada.write(uses("db", "Shared"))

@@ -4,7 +4,7 @@ import * as Struct from "effect/Struct"
 import { keysOf } from "../../platform/mod.ts"
 import { erasureHashes } from "../rules/keys.ts"
 import { Erasure, loadErasures, logErasure } from "../storage/erasures.ts"
-import { doomedKeys } from "../storage/forgetting.ts"
+import { doomedKeys, doomedBy as revisionsDoomedBy } from "../storage/forgetting.ts"
 import { claimPages, entityPages } from "../storage/scan.ts"
 
 export const erasureId = ({ key_hash, erased_at }: Erasure): string => `${key_hash} ${erased_at}`
@@ -30,9 +30,27 @@ export const keysNamedBy = Effect.fnUntraced(function* (project: string, erasure
   return found
 })
 
-/** What some erasures doom, for `eraseForGood`. Erasing gives how many keys it found. */
-export const doomedBy = Effect.fnUntraced(function* (project: string, erasures: ReadonlyArray<Erasure>) {
-  const keys = [...(yield* keysNamedBy(project, erasures)).values()]
+const isAllLater = (project: string, key: string, time: string) =>
+  Effect.map(revisionsDoomedBy(project, key), ({ entities, claims }) =>
+    [...entities, ...claims].every(({ value }) => value.created_at > time),
+  )
+
+/**
+ * What some erasures doom, for `eraseForGood`. Erasing gives how many keys it found. A clone that is joining keeps what
+ * it first wrote after an erasure, since that cannot be a copy of what was erased.
+ */
+export const doomedBy = Effect.fnUntraced(function* (
+  project: string,
+  erasures: ReadonlyArray<Erasure>,
+  isJoining: boolean,
+) {
+  const named = yield* keysNamedBy(project, erasures)
+  const keys: Array<string> = []
+  for (const { key_hash, erased_at } of erasures) {
+    const key = named.get(key_hash)
+    if (key === undefined || keys.includes(key)) continue
+    if (!isJoining || !(yield* isAllLater(project, key, erased_at))) keys.push(key)
+  }
   const { texts, erase } = yield* doomedKeys(project, keys)
   const log = Effect.forEach(erasures, (each) => logErasure(project, Struct.pick(each, ...keysOf(Erasure.fields))))
   return { texts, erase: Effect.as(Effect.zipRight(erase, log), keys.length) }

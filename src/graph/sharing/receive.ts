@@ -87,6 +87,8 @@ interface Receiving {
   readonly outbox: Outbox
   /** What was erased here, and the remote has not heard so. */
   readonly unsentErasures: ReadonlyArray<Erasure>
+  /** What was erased here, and is only to be kept out. */
+  readonly ownErasures: ReadonlyArray<Erasure>
   readonly redact: Redact
 }
 
@@ -112,7 +114,7 @@ const survivors = (
 export const receive = Effect.fnUntraced(function* (
   project: string,
   records: ReadonlyArray<ClaimRecord | EntityRecord>,
-  { outbox, unsentErasures, redact }: Receiving,
+  { outbox, unsentErasures, ownErasures, redact }: Receiving,
 ) {
   if (records.length === 0) return { changed: 0, conflicts: [], hasErased: false, outbox }
   // A key that was written again after its erasure stays. Any other is erased once more, with all that quotes it.
@@ -123,7 +125,7 @@ export const receive = Effect.fnUntraced(function* (
     records.flatMap(({ kind, at, value }) =>
       kind === "claim" ? { at, value: { ...value, claim_key: claimKeyIn(project, value.claim_key) } } : [],
     ),
-    unsentErasures.filter(({ key_hash }) => rewritten.has(key_hash)),
+    [...unsentErasures.filter(({ key_hash }) => rewritten.has(key_hash)), ...ownErasures],
   )
   const { head, now } = yield* beginChange(project)
   const unsent = new Set(yield* unsentIds(project, outbox))

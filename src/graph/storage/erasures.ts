@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { machineIn } from "../../project/mod.ts"
 import { findAll, insertAll, type Query, query } from "../../store/mod.ts"
 import { bumped, loadHead, saveHead } from "./heads.ts"
 import { SearchIndex } from "./search-index.ts"
@@ -33,7 +34,9 @@ export const deleteRevisions = (project: string, ids: ReadonlyArray<number>): Qu
 
 /** Deletes all of a project's memory. Its versions move on, so that no batch can expect the old state. */
 export const wipe = Effect.fnUntraced(function* (project: string) {
-  for (const table of ["graph_entities", "graph_claims", "graph_plans", "graph_inbox", "graph_erasures"]) {
+  // The other clones of a shared project may have yet to hear of an erasure.
+  const erasures = (yield* machineIn(project)) === undefined ? ["graph_erasures"] : []
+  for (const table of ["graph_entities", "graph_claims", "graph_plans", "graph_inbox", ...erasures]) {
     yield* query((sql) => sql`delete from ${sql(table)} where project_id = ${project}`)
   }
   yield* (yield* SearchIndex).erase(project, "all")

@@ -10,7 +10,7 @@ import {
   optional,
   toggle,
 } from "../../contract/mod.ts"
-import { countMemory } from "../../graph/mod.ts"
+import { countMemory, SharedMemory } from "../../graph/mod.ts"
 import { counted, deletePath, isoNow, textOfFile } from "../../platform/mod.ts"
 import {
   callerRepository,
@@ -29,7 +29,7 @@ import { NotShared, RemoteNotFound, WriteRequired } from "../errors.ts"
 import { syncBranch } from "../settings.ts"
 import { holdTurn } from "../sync/exchange.ts"
 import { Introduction } from "../sync/facts.ts"
-import { onTasks, writeTo } from "../sync/pull.ts"
+import { erasuresBut, onTasks, writeTo } from "../sync/pull.ts"
 import { folderOf, remotesAt } from "../sync/remote.ts"
 import { deleteState, loadState, NO_PROGRESS, type State, saveState, syncFile, type Terms } from "../sync/state.ts"
 import { BY_HAND, hasUnread, Synced, syncedLines, syncNow } from "./sync.ts"
@@ -43,7 +43,9 @@ const Input = Schema.Struct({
   undo: toggle("stop sharing from this clone; its tasks and memory stay, and so does what the remote has"),
 })
 
-const termsFor = Effect.fnUntraced(function* ({ remote: named, usage }: typeof Input.Type, before: State | undefined) {
+type Choice = Omit<Terms, "own_erasures">
+
+const choiceFor = Effect.fnUntraced(function* ({ remote: named, usage }: typeof Input.Type, before: State | undefined) {
   const repository = yield* callerRepository
   if (!repository)
     return yield* new NotARepository({ message: "run this in the git repository whose remote is to hold the project" })
@@ -71,10 +73,10 @@ const termsFor = Effect.fnUntraced(function* ({ remote: named, usage }: typeof I
     route: remote.route,
     ref,
     usage,
-  } satisfies Terms
+  } satisfies Choice
 })
 
-const preview = Effect.fnUntraced(function* (project: Project | undefined, { remote, url, ref, usage }: Terms) {
+const preview = Effect.fnUntraced(function* (project: Project | undefined, { remote, url, ref, usage }: Choice) {
   const { read } = yield* Store
   const tasks = project ? (yield* read(onTasks(project, SharedTasks.taskUids))).size : 0
   const claims = project ? (yield* read(countMemory(project.id, yield* isoNow))).claims : 0
@@ -98,11 +100,14 @@ const stopSharing = Effect.fnUntraced(function* (project: Project | undefined, s
   return { project: project.name, remote, ref, received: nothing, sent: nothing, findings: [], machine: null }
 })
 
-const join = Effect.fnUntraced(function* (terms: Terms) {
+const join = Effect.fnUntraced(function* (choice: Choice) {
   const store = yield* Store
   const project = yield* (yield* Projects).write(Effect.succeed)
   yield* holdTurn(project, BY_HAND)
   const before = yield* store.read(loadState(project.id))
+  const { tasks, memory } = yield* store.read(onTasks(project, erasuresBut(project.id)))
+  const earlier = [...tasks.map(SharedTasks.tombstoneId), ...memory.map(SharedMemory.erasureId)]
+  const terms = { ...choice, own_erasures: before?.terms.own_erasures ?? earlier }
   const isSamePlace = before?.terms.url === terms.url && before.terms.ref === terms.ref
   const blank = { head: null, progress: NO_PROGRESS, untold: [], tried_at: null, synced_at: null }
   const machine = before?.machine ?? (yield* textOfFile(yield* syncFile(project.id, "joined")))
@@ -138,8 +143,8 @@ export const init = operation({
     const project = yield* currentProject
     const state = yield* (yield* Store).read(loadState(project?.id ?? ""))
     if (input.undo) return yield* stopSharing(project, state)
-    const terms = yield* termsFor(input, state)
-    const shown = (yield* preview(project, terms)).join("\n")
+    const choice = yield* choiceFor(input, state)
+    const shown = (yield* preview(project, choice)).join("\n")
     const { confirm, note } = yield* Feedback
     if (input.yes) yield* note(shown)
     else if (!(yield* confirm(`${shown}\nShare it?`))) {
@@ -150,7 +155,7 @@ export const init = operation({
         hint: command`sync init ${flags} --yes`,
       })
     }
-    return yield* join(terms)
+    return yield* join(choice)
   }, Effect.scoped),
   isPartial: hasUnread,
   render: ({ machine, ...synced }, style) =>

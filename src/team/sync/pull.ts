@@ -90,9 +90,9 @@ const erasuresIn = (records: ReadonlyArray<SyncRecord>): ReadonlyArray<string> =
   ...ofKind(records, "forgotten_memory").map(SharedMemory.erasureId),
 ]
 
-/** What has been forgotten here and is not among the erasures that the remote has. */
-export const unsentErasures = Effect.fnUntraced(function* (project: string, onRemote: ReadonlyArray<string>) {
-  const known = new Set(onRemote)
+/** What has been forgotten here, but for some erasures, such as those that the remote has. */
+export const erasuresBut = Effect.fnUntraced(function* (project: string, ...ids: ReadonlyArray<ReadonlyArray<string>>) {
+  const known = new Set(ids.flat())
   const [tasks, memory] = [yield* SharedTasks.loadTombstones, yield* SharedMemory.loadErasures(project)]
   return {
     tasks: tasks.filter((each) => !known.has(SharedTasks.tombstoneId(each))),
@@ -101,7 +101,11 @@ export const unsentErasures = Effect.fnUntraced(function* (project: string, onRe
 })
 
 /** Erases what other clones have forgotten. It comes before any merge, so all that it finds is from before the erasure. */
-const carryOutErasures = Effect.fnUntraced(function* (project: Project, records: ReadonlyArray<SyncRecord>) {
+const carryOutErasures = Effect.fnUntraced(function* (
+  project: Project,
+  records: ReadonlyArray<SyncRecord>,
+  isJoining: boolean,
+) {
   const newIn = (each: Project) =>
     Effect.all([
       onTasks(each, SharedTasks.newTombstones(ofKind(records, "forgotten_task"))),
@@ -111,7 +115,7 @@ const carryOutErasures = Effect.fnUntraced(function* (project: Project, records:
   const find = Effect.fnUntraced(function* (each: Project) {
     const [tombstones, erasures] = yield* newIn(each)
     const tasks = yield* onTasks(each, SharedTasks.doomedBy(tombstones))
-    const memory = yield* SharedMemory.doomedBy(each.id, erasures)
+    const memory = yield* SharedMemory.doomedBy(each.id, erasures, isJoining)
     const erase = Effect.zipWith(onTasks(each, tasks.erase), memory.erase, ({ length }, keys) => length + keys)
     return { texts: [...tasks.texts, ...memory.texts], erase }
   })
@@ -131,7 +135,8 @@ export const absorb = Effect.fnUntraced(function* (project: Project, state: Stat
   const { records, isWhole, unread } = news
   const from = isWhole ? NO_PROGRESS : state.progress
   const erasures = unique([...from.erasures, ...erasuresIn(records)])
-  const unsent = yield* unsentErasures(project.id, erasures)
+  const unsent = yield* erasuresBut(project.id, erasures, state.terms.own_erasures)
+  const own = new Set(state.terms.own_erasures)
   const tasks = yield* SharedTasks.receive(ofKind(records, "event"), {
     outbox: from.tasks,
     machine: state.machine,
@@ -142,6 +147,9 @@ export const absorb = Effect.fnUntraced(function* (project: Project, state: Stat
   const memory = yield* SharedMemory.receive(project.id, revisions, {
     outbox: from.memory,
     unsentErasures: unsent.memory,
+    ownErasures: (yield* erasuresBut(project.id, erasures)).memory.filter((each) =>
+      own.has(SharedMemory.erasureId(each)),
+    ),
     // Loading every rule takes longer than a small sync.
     redact: revisions.length === 0 ? (text) => text : yield* loadRedact,
   })
@@ -182,7 +190,7 @@ export const pull = Effect.fnUntraced(function* (project: Project, place: Place)
 
     const known = new Set(before.progress.erasures)
     if (erasuresIn(news.records).some((id) => !known.has(id))) {
-      const erased = yield* carryOutErasures(project, news.records)
+      const erased = yield* carryOutErasures(project, news.records, before.progress.last_file === 0)
       erasures += erased ?? 0
       // The mirror still has the history that the erasure replaced.
       if (erased !== undefined || !isFresh) {

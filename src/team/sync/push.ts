@@ -1,4 +1,5 @@
 // Sending what this clone has and the remote lacks.
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { Redactor } from "../../contract/mod.ts"
 import { SharedMemory } from "../../graph/mod.ts"
@@ -8,18 +9,15 @@ import { Store } from "../../store/mod.ts"
 import { SharedTasks } from "../../task/mod.ts"
 import { allFacts, Introduction, introduction, unsentFacts } from "./facts.ts"
 import { type Place, pack, pushFiles } from "./mirror.ts"
-import { absorb, onTasks, unsentErasures, writeTo } from "./pull.ts"
+import { absorb, erasuresBut, onTasks, writeTo } from "./pull.ts"
 import { filesOf, LAST_FILE, MARKER, recordsIn } from "./records.ts"
 import { EMPTY, loadState, NO_PROGRESS, type State } from "./state.ts"
 
 const PACK_EVERY = 200
 
 /** What is unsent, as part of a transaction on the project's tasks. */
-export const countUnsent = Effect.fnUntraced(function* ({
-  project_id,
-  progress,
-}: Pick<State, "project_id" | "progress">) {
-  const erasures = yield* unsentErasures(project_id, progress.erasures)
+export const countUnsent = Effect.fnUntraced(function* ({ project_id, progress, terms }: State) {
+  const erasures = yield* erasuresBut(project_id, progress.erasures, terms.own_erasures)
   const { entities, claims } = yield* SharedMemory.unsentRevisions(project_id, progress.memory)
   return {
     tasks: unique((yield* SharedTasks.unsentRows(progress.tasks)).map(({ task }) => task)).length,
@@ -37,7 +35,11 @@ const collect = Effect.fnUntraced(function* (project: Project, state: State) {
   const unsent = yield* countUnsent(state)
   const isRewrite = unsent.erasures > 0 || progress.last_file > LAST_FILE - 1000
   const from = isRewrite ? NO_PROGRESS : progress
-  const erasures = yield* unsentErasures(project.id, from.erasures)
+  const erasures = yield* erasuresBut(
+    project.id,
+    from.erasures,
+    Arr.difference(state.terms.own_erasures, progress.erasures),
+  )
   const tasks = yield* SharedTasks.outgoing(from.tasks, machine)
   const redact = isRewrite || unsent.memory > 0 ? yield* loadRedact : (text: string) => text
   const memory = yield* SharedMemory.outgoing(project.id, from.memory, redact)

@@ -27,6 +27,8 @@ export const Terms = Schema.Struct({
   route: Schema.String,
   ref: Schema.String,
   usage: Schema.Boolean,
+  /** The erasures from before it joined. They were not meant for the team, so they only keep things out of this clone. */
+  own_erasures: Strings,
 })
 export type Terms = typeof Terms.Type
 
