@@ -100,7 +100,9 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++)
               const doomed = [...claims, ...replaced_claims].filter(isAbout(service))
               if (doomed.length === 0) return
               for (const each of wordsIn(doomed)) erasedWords.add(each)
-              yield* here.ok(`graph forget ${pick([service, doomed[0].claim_key])} --force -m private`)
+              yield* here.ok(
+                `graph forget ${pick([service, doomed[0].claim_key.replace(/~.*/, "")])} --force -m private`,
+              )
               forgotten.add(service)
             },
           ],
@@ -124,8 +126,14 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++)
       const readyOn = ({ ok }) => Effect.map(ok("task ready"), ({ tasks }) => tasks.map(({ id }) => id))
       for (const each of everyone) {
         const held = wordsIn([yield* each.ok("task export"), yield* each.ok("graph export -")])
-        expect(kept.filter((word) => !held.includes(word))).toEqual([])
-        expect(held.filter((word) => erasedWords.has(word))).toEqual([])
+        expect(
+          kept.filter((word) => !held.includes(word)),
+          "lost",
+        ).toEqual([])
+        expect(
+          held.filter((word) => erasedWords.has(word)),
+          "not forgotten",
+        ).toEqual([])
         expect(yield* readyOn(each)).toEqual(yield* readyOn(clones[0]))
       }
       expect(wordsIn(remote.text()).filter((word) => erasedWords.has(word))).toEqual([])

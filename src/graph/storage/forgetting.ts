@@ -63,7 +63,9 @@ export const doomedBy = Effect.fnUntraced(function* (
     ),
   )
   const carriers = (claims: typeof own) => keysIn(claims).filter((end) => CARRIERS.includes(typeOf(end)))
-  const siblings = (yield* claimsAround(everything, carriers(own))).filter(({ value }) =>
+  // The earlier periods of a claim have its subject, whatever kind of entity that is.
+  const ends = isClaimKey(key) ? valuesOf(own).map(({ subject_key }) => subject_key) : carriers(own)
+  const siblings = (yield* claimsAround(everything, ends)).filter(({ value }) =>
     isClaimKey(key) ? value.claim_key.startsWith(`${key}~`) : records.has(textIn(value.properties, "record_id") ?? ""),
   )
   const keys = new Set([...own, ...siblings].map(({ value }) => value.claim_key))
