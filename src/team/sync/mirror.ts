@@ -97,7 +97,10 @@ const gitsWords = (output: string): string =>
   truncate(
     oneLine(
       output
-        .replace(/^(?:hint:|To |Done$|error: failed to push|Please make sure|and the repository exists).*/gm, "")
+        .replace(
+          /^(?:hint:|To |Done$|error: failed to push|fatal: Could not read from remote|Please make sure|and the repository exists).*/gm,
+          "",
+        )
         .replace(/^!\t\S+\t|^(?:fatal|error|remote): /gm, ""),
     ),
     400,
@@ -112,13 +115,13 @@ const inMirror = Effect.fnUntraced(function* (place: Place, args: ReadonlyArray<
   return yield* diskFaultIn(message) ?? new IoFailed({ message: `${message}; try again` })
 })
 
-/** A remote that denies access says so in the words of a folder that does, so only a full disk is told apart. */
-const unreachable = ({ remote, seconds }: Place, exitCode: number | null, output: string) =>
-  output.includes("No space left")
-    ? diskFull(`cannot sync with ${remote.url}`)
-    : new RemoteUnreachable({
-        message: `cannot reach ${remote.url}: ${exitCode === null ? `no answer in ${seconds} seconds` : gitsWords(output)}`,
-      })
+/** A remote that denies access says so in the words of a folder that does, so only those about the mirror count. */
+const unreachable = ({ gitDir, remote, seconds }: Place, exitCode: number | null, output: string) => {
+  if (output.includes("No space left")) return diskFull(`cannot sync with ${remote.url}`)
+  const why = exitCode === null ? `no answer in ${seconds} seconds` : gitsWords(output)
+  const own = output.includes(gitDir) ? diskFaultIn(why) : undefined
+  return own ?? new RemoteUnreachable({ message: `cannot reach ${remote.url}: ${why}` })
+}
 
 /** Makes the mirror if there is none, and says whether it did. The caller holds the project's lock. */
 const prepare = Effect.fnUntraced(function* (place: Place) {
@@ -219,11 +222,10 @@ export const pushFiles = Effect.fnUntraced(function* (place: Place, { expected, 
   const verdict = /^!\t.*\[(?:remote )?rejected\].*/m.exec(stdout)?.[0]
   if (verdict === undefined || output.includes("No space left")) return yield* unreachable(place, exitCode, output)
   if (RACED.test(verdict) || /cannot lock ref/.test(output)) return undefined
-  const remedy = place.ref.startsWith("refs/heads/")
-    ? parent === undefined &&
-      expected !== EMPTY &&
-      "; a forget replaces the branch's history, which needs a forced push"
-    : "; if the host takes only branches, set sync.branch and run `orlop sync init` in every clone"
+  const remedy =
+    expected === EMPTY
+      ? !place.ref.startsWith("refs/heads/") && "; if the host takes only branches, set sync.branch in every clone"
+      : parent === undefined && "; a forget replaces the history, which needs a forced push"
   return yield* new RemoteUnusable({
     message: `${place.remote.url} refused the push, and your changes stay here: ${gitsWords(output)}${remedy || ""}`,
   })
