@@ -162,7 +162,9 @@ it("a run claims through the remote, leaves another machine's run alone, and sen
     .map(([name, value]) => `${name}='${value}'`)
     .join(" ")} ${process.execPath} ${bin} task claim ${taken} --as run-1`
   const first = join(ada.folder, "first")
-  const env = ada.withGit(`[ "$2" = push ] && mkdir ${first} 2>/dev/null && (${claim}) > ${first}/log 2>&1; exec ${realGit} "$@"`)
+  const env = ada.withGit(
+    `[ "$2" = push ] && mkdir ${first} 2>/dev/null && (${claim}) > ${first}/log 2>&1; exec ${realGit} "$@"`,
+  )
   const report = (await ada.run("run --agent stand-in --max-usd 5 --yes", env)).json()
   expect(readFileSync(join(first, "log"), "utf8")).toContain("in_progress")
   expect(report.tasks.map(({ outcome }) => outcome).sort()).toEqual(["not_started", "verified"])
