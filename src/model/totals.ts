@@ -1,9 +1,11 @@
 import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
-import { compact, dollars, NumberOrNull, Strings, type Style } from "../platform/mod.ts"
+import { compact, dollars, NumberOrNull, Strings, type Style, sumOf } from "../platform/mod.ts"
+
+const COUNTS = ["input", "output", "cache_creation", "cache_read"] as const
 
 /** The counts that leave out some responses, whose agent does not record them. Absent if there are none. */
-const UnknownTokens = Schema.optional(Schema.Array(Schema.Literal("input", "output", "cache_creation", "cache_read")))
+const UnknownTokens = Schema.optional(Schema.Array(Schema.Literal(...COUNTS)))
 
 /** The tokens of some model responses, and what they cost. A count that none of them records is null. */
 export const Totals = Schema.Struct({
@@ -22,6 +24,25 @@ export const Totals = Schema.Struct({
   responses: Schema.Number,
 })
 export type Totals = typeof Totals.Type
+
+export const sumOfTotals = (parts: ReadonlyArray<Totals>): Totals => {
+  const sum = (field: Exclude<keyof Totals, "unknown_tokens">) => sumOf(parts, (part) => part[field] ?? 0)
+  const unknown = COUNTS.filter((kind) => parts.some(({ unknown_tokens }) => unknown_tokens?.includes(kind)))
+  const count = (kind: (typeof COUNTS)[number]) =>
+    parts.length > 0 && parts.every((part) => part[kind] === null) ? null : sum(kind)
+  return {
+    input: count("input"),
+    output: count("output"),
+    cache_creation: count("cache_creation"),
+    cache_read: count("cache_read"),
+    ...(sum("cache_unsplit") > 0 && { cache_unsplit: sum("cache_unsplit") }),
+    ...(unknown.length > 0 && { unknown_tokens: unknown }),
+    cost_usd: parts.some(({ cost_usd }) => cost_usd === null) ? null : sum("cost_usd"),
+    priced_cost_usd: sum("priced_cost_usd"),
+    recorded_cost_usd: sum("recorded_cost_usd"),
+    responses: sum("responses"),
+  }
+}
 
 /** These two count what is recorded. */
 export const promptTokensIn = ({ input, cache_creation, cache_read, cache_unsplit }: Totals): number =>

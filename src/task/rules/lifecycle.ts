@@ -146,10 +146,12 @@ interface ClaimRequest {
   readonly capabilities: ReadonlyArray<string>
   /** Every session behind the claim has ended, so that it is as good as expired. */
   readonly isAbandoned?: boolean
+  /** The claim was made in another clone, so an actor of the same name here is not its holder. */
+  readonly isElsewhere?: boolean
 }
 
 export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: ClaimRequest) => {
-  const { leaseMs, capabilities, isAbandoned = false } = request
+  const { leaseMs, capabilities, isAbandoned = false, isElsewhere = false } = request
   if (isClosed(task) || task.status === "in_review") {
     return wrongState(task, by, "claim", ["open", "in_progress"])
   }
@@ -159,13 +161,13 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: Cla
   })
   const isLive = task.claim !== null && !isStale(task, by.now) && !isAbandoned
   // Two callers who share a name may be two agents, so neither is taken for the holder of a live claim.
-  if (task.claim?.actor === by.actor && !(by.shared && isLive)) {
+  if (task.claim?.actor === by.actor && !isElsewhere && !(by.shared && isLive)) {
     return unless([], by, [{ type: "lease_renewed", set: lease(leaseMs ?? task.lease_ms) }])
   }
   const lacking = ineligibility(task, by, capabilities)
   return unless(
     [
-      isLive && claimedBy(task.id, task.claim, by),
+      isLive && claimedBy(task.id, task.claim, by, isElsewhere),
       blocked(task, obstacles, by),
       openChildren(task, obstacles, by),
       task.defer_until !== null &&
@@ -203,10 +205,14 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: Cla
   )
 }
 
-export const release = (task: Task, by: Acting): Decision<WrongState | Claimed | ReasonRequired> => {
+export const release = (
+  task: Task,
+  by: Acting,
+  isElsewhere = false,
+): Decision<WrongState | Claimed | ReasonRequired> => {
   if (task.status === "open") return noChange
   if (task.status !== "in_progress") return wrongState(task, by, "release", ["in_progress"])
-  return unless([heldByAnother(task, by)], by, [moveTo("open")])
+  return unless([heldByAnother(task, by, isElsewhere)], by, [moveTo("open")])
 }
 
 /** What `review` and `done` both ask of a task, verify commands aside. */
