@@ -1,4 +1,4 @@
-// Made-up tasks and memory, of any size.
+// Made-up tasks, memory and transcripts, of any size.
 
 const WORDS = "module connection table worker cache token schema socket queue index config stream parser upload".split(
   " ",
@@ -55,3 +55,38 @@ export const asBead = ({ number, title, body, after }) => ({
 })
 
 export const jsonLines = (values) => values.map((each) => `${JSON.stringify(each)}\n`).join("")
+
+export const sessionId = (n) => `${n.toString(16).padStart(8, "0")}-0000-4000-8000-000000000000`
+
+/** A prompt, then calls of a tool, of which one in fifty fails. */
+export const transcript = (sessionId, cwd, steps, began) => {
+  const line = (at, type, message) => ({
+    type,
+    uuid: `${sessionId}-${at}`,
+    parentUuid: at === 0 ? null : `${sessionId}-${at - 1}`,
+    sessionId,
+    timestamp: new Date(began + at * 1000).toISOString(),
+    cwd,
+    message: { role: type, ...message },
+  })
+  const call = (step) => {
+    const id = `${sessionId}-${step}`
+    const isError = step % 50 === 49
+    const output = isError ? `Exit code 1\nError: part ${step} is missing` : `part ${step} is as it should be`
+    return [
+      line(step * 2 + 1, "assistant", {
+        id: `msg_${id}`,
+        model: "claude-sonnet-4-5-20250929",
+        content: [{ type: "tool_use", id: `toolu_${id}`, name: "Bash", input: { command: `make part-${step}` } }],
+        usage: { input_tokens: 6, output_tokens: 80, cache_read_input_tokens: 18_000 + step },
+      }),
+      line(step * 2 + 2, "user", {
+        content: [{ type: "tool_result", tool_use_id: `toolu_${id}`, content: output, is_error: isError }],
+      }),
+    ]
+  }
+  return jsonLines([
+    line(0, "user", { content: "Build every part" }),
+    ...Array.from({ length: steps - 1 }, (_, step) => call(step)).flat(),
+  ])
+}

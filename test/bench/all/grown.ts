@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { makeMachine } from "../../faults/machine.ts"
 import { setScene } from "../../faults/scene.ts"
 import { publicData } from "../../support/data.ts"
-import { asBead, claims, jsonLines, tasks } from "../workloads.mjs"
+import { asBead, claims, jsonLines, sessionId, tasks, transcript } from "../workloads.mjs"
 import { undoable } from "./undo.ts"
 
 export const USUAL = { tasks: 1000, claims: 2000, commits: 100, megabytes: 18, tinySessions: 2000, steps: 2000 }
@@ -37,41 +37,11 @@ const addHistory = ({ shell, folder, cwd, env }, megabytes: number) => {
   )
 }
 
-/** A prompt, then calls of a tool, of which one in fifty fails. */
-const transcript = (sessionId: string, cwd: string, steps: number, began: number) => {
-  const line = (at: number, type: string, message: object) => ({
-    type,
-    uuid: `${sessionId}-${at}`,
-    parentUuid: at === 0 ? null : `${sessionId}-${at - 1}`,
-    sessionId,
-    timestamp: new Date(began + at * 1000).toISOString(),
-    cwd,
-    message: { role: type, ...message },
-  })
-  const call = (step: number) => {
-    const id = `${sessionId}-${step}`
-    const isError = step % 50 === 49
-    const output = isError ? `Exit code 1\nError: part ${step} is missing` : `part ${step} is as it should be`
-    return [
-      line(step * 2 + 1, "assistant", {
-        id: `msg_${id}`,
-        model: "claude-sonnet-4-5-20250929",
-        content: [{ type: "tool_use", id: `toolu_${id}`, name: "Bash", input: { command: `make part-${step}` } }],
-        usage: { input_tokens: 6, output_tokens: 80, cache_read_input_tokens: 18_000 + step },
-      }),
-      line(step * 2 + 2, "user", {
-        content: [{ type: "tool_result", tool_use_id: `toolu_${id}`, content: output, is_error: isError }],
-      }),
-    ]
-  }
-  return jsonLines([line(0, "user", { content: "Build every part" }), ...range(steps - 1).flatMap(call)])
-}
-
 const addSessions = ({ cwd, env }, { tinySessions, steps }) => {
   const [tiny, own] = ["tiny", "-srv-bookshop"].map((name) => join(env.CLAUDE_CONFIG_DIR, "projects", name))
   mkdirSync(tiny)
   for (const at of range(tinySessions)) {
-    const id = `${at.toString(16).padStart(8, "0")}-0000-4000-8000-000000000000`
+    const id = sessionId(at)
     writeFileSync(join(tiny, `${id}.jsonl`), transcript(id, cwd, 2, Date.now() - DAY_MS - at * 60_000))
   }
   writeFileSync(join(own, `${SESSION}.jsonl`), transcript(SESSION, cwd, steps, Date.now() - DAY_MS), { flag: "a" })
