@@ -66,12 +66,18 @@ export const costText = ({ cost_usd, priced_cost_usd, recorded_cost_usd, unknown
   return `${recorded_cost_usd > 0 ? "~" : ""}${dollars(priced_cost_usd)}${cost_usd === null ? "+" : ""}`
 }
 
-/** `costText` for a cost that stands alone, with its `~` explained. */
+/** For where there is no room for `NOT_RECORDED`. */
+export const SOME_NOT_RECORDED = "not all tokens are recorded"
+
+/** `costText` for a cost that stands alone, with its `~` and any tokens that are not recorded explained. */
 export const costInWords = (cost: Cost): string => {
-  const { priced_cost_usd, recorded_cost_usd } = cost
-  if (recorded_cost_usd === 0) return costText(cost)
+  const { cost_usd, priced_cost_usd, recorded_cost_usd, unknown_tokens } = cost
   const part = recorded_cost_usd < priced_cost_usd ? `${dollars(recorded_cost_usd)} of it ` : ""
-  return `${costText(cost)} (${part}as the agent recorded)`
+  const notes = [
+    recorded_cost_usd > 0 && `${part}as the agent recorded`,
+    cost_usd === null && unknown_tokens && SOME_NOT_RECORDED,
+  ].filter(Boolean)
+  return notes.length > 0 ? `${costText(cost)} (${notes.join("; ")})` : costText(cost)
 }
 
 /** What a report's costs leave out or take on trust, by model. */
@@ -91,11 +97,15 @@ const withHint = (notes: ReadonlyArray<string | false>, style: Style): ReadonlyA
 
 export const NOT_RECORDED = "Some agents do not record all of their tokens, and these figures leave those out."
 
+const notRecordedBy = (agents: ReadonlyArray<string>): string =>
+  `These figures leave out the tokens that are not recorded by ${agents.join(", ")}.`
+
 export const priceGapLines = (
   { unpriced_models, recorded_models, unknown_tokens }: PriceGaps,
   style: Style,
+  agents?: ReadonlyArray<string>,
 ): ReadonlyArray<string> => [
-  ...(unknown_tokens ? [style.yellow(NOT_RECORDED)] : []),
+  ...(unknown_tokens ? [style.yellow(agents ? notRecordedBy(agents) : NOT_RECORDED)] : []),
   ...withHint(
     [
       unpriced_models.length > 0 && `No price is known for ${unpriced_models.join(", ")}.`,

@@ -61,7 +61,9 @@ const dayChart = (activity: Activity, style: Style): ReadonlyArray<string> => {
 const modelLines = (activity: Activity, style: Style): ReadonlyArray<string> => {
   const { by_model, total } = activity
   const measure = measureFor(activity)
-  const rows = by_model.slice(0, MODELS_SHOWN).map((row) => {
+  // A row with no model, no tokens and no cost says nothing that the note above does not.
+  const models = by_model.filter((row) => row.key !== "unknown" || allTokensIn(row) + row.priced_cost_usd > 0)
+  const rows = models.slice(0, MODELS_SHOWN).map((row) => {
     const share = measure.of(row) / (measure.of(total) || 1)
     const bar = "━".repeat(Math.ceil(share * SHARE_WIDTH))
     return [
@@ -71,7 +73,7 @@ const modelLines = (activity: Activity, style: Style): ReadonlyArray<string> => 
       bar && `${style.cyan(bar)} ${Math.round(share * 100)}%`,
     ]
   })
-  const others = by_model.length - rows.length
+  const others = models.length - rows.length
   return rows.length === 0
     ? []
     : [
@@ -117,7 +119,7 @@ export const activitySections = (activity: Activity, style: Style): ReadonlyArra
       ]),
   }
   return [
-    [headline.filter(Boolean).join(style.dim("  ·  ")), ...priceGapLines(activity, style)],
+    [headline.filter(Boolean).join(style.dim("  ·  ")), ...priceGapLines(activity, style, activity.tokens_unknown_for)],
     dayChart(activity, style),
     modelLines(activity, style),
     ...Object.entries(tables).map(([title, rows]) => {

@@ -2,7 +2,17 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { PriceGaps, promptTokensIn, Totals } from "../../model/mod.ts"
-import { DAY_MS, dateIn, isoTime, NumberOrNull, parseRange, type Span, Strings } from "../../platform/mod.ts"
+import {
+  DAY_MS,
+  dateIn,
+  isoTime,
+  NumberOrNull,
+  parseRange,
+  type Span,
+  Strings,
+  sumOf,
+  unique,
+} from "../../platform/mod.ts"
 import {
   agentsWithoutOutcomes,
   FailureGroup,
@@ -36,7 +46,7 @@ export const Activity = Schema.Struct({
   is_recent: Schema.Boolean,
   sessions: Schema.Number,
   total: Totals,
-  /** The share of input tokens that were read from the cache. */
+  /** The share of input tokens that were read from the cache, in the sessions that record it. */
   cache_hit_rate: NumberOrNull,
   ...PriceGaps.fields,
   by_day: Schema.Array(UsageRow),
@@ -44,6 +54,8 @@ export const Activity = Schema.Struct({
   /** Their tokens and cost are those of the period. */
   costliest_sessions: Schema.Array(SessionSummary),
   ...Advice.fields,
+  /** The agents that do not record some of their tokens. Absent if there are none. */
+  tokens_unknown_for: Schema.optional(Strings),
   /** The agents that do not record whether some of their calls failed. Absent if there are none. */
   failures_unknown_for: Schema.optional(Strings),
   /** These two are empty until `trace analyze` has run. */
@@ -76,6 +88,12 @@ const adviceFor = (selection: Selection, span: Span, sessions: ReadonlyArray<Ses
     }),
   }).pipe(Effect.head, Effect.catchTag("NoSuchElementException", Effect.die))
 
+const hitRateOf = (sessions: ReadonlyArray<Totals>): number | null => {
+  const known = sessions.filter(({ cache_read }) => cache_read !== null)
+  const prompt = sumOf(known, promptTokensIn)
+  return prompt > 0 ? Math.round((sumOf(known, ({ cache_read }) => cache_read ?? 0) / prompt) * 1e4) / 1e4 : null
+}
+
 /** What the selected sessions did and cost, in the last `days` or else in the latest such period that has any. */
 export const activityOf = Effect.fnUntraced(function* (selection: Selection, days: number) {
   const now = yield* Clock.currentTimeMillis
@@ -86,19 +104,19 @@ export const activityOf = Effect.fnUntraced(function* (selection: Selection, day
 
   const sessions = yield* listSessions(selection, { span })
   const { rows: by_day, total, ...gaps } = yield* usageReport({ by: "day", selection, span })
-  const costliest = (yield* usageReport({ by: "session", selection, span })).rows.slice(0, COSTLIEST_SESSIONS)
+  const bySession = (yield* usageReport({ by: "session", selection, span })).rows
+  const costliest = bySession.slice(0, COSTLIEST_SESSIONS)
   const summaries = yield* summarise(sessions.filter(({ id }) => costliest.some(({ key }) => key === id)))
   const silent = yield* agentsWithoutOutcomes(selection, span)
-  // Where agents differ in what they record of the cache, a rate would be a guess.
-  const isCacheKnown = !total.unknown_tokens?.includes("cache_read")
-  const prompt = isCacheKnown ? promptTokensIn(total) : 0
+  const untold = new Set(bySession.flatMap(({ key, unknown_tokens }) => (unknown_tokens ? key : [])))
+  const agents = unique(sessions.flatMap(({ id, agent }) => (untold.has(id) ? agent : []))).toSorted()
   return {
     since,
     until,
     is_recent,
     sessions: sessions.length,
     total,
-    cache_hit_rate: prompt > 0 ? Math.round(((total.cache_read ?? 0) / prompt) * 1e4) / 1e4 : null,
+    cache_hit_rate: hitRateOf(bySession),
     ...gaps,
     by_day,
     by_model: (yield* usageReport({ by: "model", selection, span })).rows,
@@ -108,6 +126,7 @@ export const activityOf = Effect.fnUntraced(function* (selection: Selection, day
         .map(({ cache_unsplit, unknown_tokens, ...summary }) => ({ ...summary, ...totals })),
     ),
     ...(yield* adviceFor(selection, span, sessions, total)),
+    ...(agents.length > 0 && { tokens_unknown_for: agents }),
     ...(silent.length > 0 && { failures_unknown_for: silent }),
     topics: yield* leadingTopics(selection, span, LEADING_TOPICS),
     friction: yield* frictionSummary(selection, span),

@@ -4,7 +4,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { notReadField, operation } from "../../contract/mod.ts"
-import { costText, loadPrices, Totals } from "../../model/mod.ts"
+import { costText, loadPrices, SOME_NOT_RECORDED, Totals } from "../../model/mod.ts"
 import {
   compact,
   DAY_MS,
@@ -128,6 +128,7 @@ export const traceStatusline = operation({
       context?.cold_at && (context.is_cold ? "cache is cold" : `cache cold at ${localTime(context.cold_at).slice(11)}`),
       context?.rewrite_usd && `just paid ${dollars(context.rewrite_usd)} to rewrite a cold cache`,
       [session, today, block].some((each) => each && each.recorded_cost_usd > 0) && "~ as the agent recorded",
+      today.cost_usd === null && today.unknown_tokens && SOME_NOT_RECORDED,
       not_read && "not all read",
     ]
       .filter(Boolean)

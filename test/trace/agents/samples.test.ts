@@ -139,8 +139,9 @@ describe.skipIf(!hasPublicData)("the samples", () => {
         unknown_tokens: total.unknown_tokens,
       })
       const digest = (yield* runCli(["digest", "--days", "900"])).stdout
-      expect(digest).toMatch(/\$[\d.]+\+ at API prices.*K\+ tokens\nSome agents do not record/)
-      expect(digest).not.toContain("cache hits")
+      expect(digest).toMatch(/\$[\d.]+\+ at API prices.*K\+ tokens.*\n.* not recorded by vscode-copilot\./)
+      // Of the one session that records its cache: 71,936 of 90,571.
+      expect(digest).toContain("79% cache hits")
 
       // A session's total is known, although no one response's share is.
       const droid = (yield* answer(["trace", "usage", "--agent", "droid"])).total
