@@ -119,6 +119,10 @@ const COMPOSER = "composerData:"
 /** The range of keys that are one conversation's messages. */
 const ofComposer = (id: string) => `key > 'bubbleId:' || ${id} || ':' and key < 'bubbleId:' || ${id} || ';'`
 
+/** For a conversation that does not list its messages. */
+const BUBBLES_BY_TIME = `select substr(key, length('bubbleId:' || ? || ':') + 1) as bubbleId from cursorDiskKV
+  where ${ofComposer("?")} order by iif(json_valid(cast(value as text)), cast(value as text) ->> 'createdAt', null), rowid`
+
 const editorSchema: DatabaseSchema = {
   tables: ["cursorDiskKV"],
   // A row is replaced when it changes, and so gets a higher number.
@@ -150,7 +154,8 @@ const editorSchema: DatabaseSchema = {
       model: objectOf(modelConfig).modelName,
       cwd: fsPath ?? folderOfUrl(external),
     })
-    for (const { bubbleId } of objectsOf(fullConversationHeadersOnly)) {
+    const listed = objectsOf(fullConversationHeadersOnly)
+    for (const { bubbleId } of listed.length > 0 ? listed : [...select(BUBBLES_BY_TIME, id, id, id)]) {
       const data = valueAt(`bubbleId:${id}:${bubbleId}`)
       if (data) yield rowLine("bubble", { id: bubbleId, data })
     }
@@ -224,10 +229,9 @@ export const reader: Reader = {
   replacesItself: () => true,
   wrote: (record) =>
     record.table === "composer" ||
-    (Object.keys(record).length === 2 &&
-      typeof record.role === "string" &&
-      Array.isArray(objectOf(record.message).content)),
+    (!("type" in record) && typeof record.role === "string" && Array.isArray(objectOf(record.message).content)),
   folderAround,
+  mayHaveRunIn: (path, folder) => `${slugOf(PROJECT.exec(path)?.[2] ?? "")}-`.startsWith(`${slugOf(folder)}-`),
   running: {
     mayRunUnseen: true,
     turnIn: ({ type, role, message }) => {

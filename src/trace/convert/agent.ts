@@ -181,6 +181,8 @@ export interface Agent {
   folderIn?(record: JsonObject): string | null
   /** The working folder, where the agent keeps it outside the transcript at `path`. */
   folderAround?(path: string, around: Surroundings): string | null
+  /** Where its working folder cannot be found: whether a transcript's path fits one in or under `folder`. */
+  mayHaveRunIn?(path: string, folder: string): boolean
   converter(piece: Piece, origin: Origin, remembered: JsonObject): Converter
 }
 

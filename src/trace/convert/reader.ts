@@ -28,6 +28,7 @@ export interface Reader
     | "identityIn"
     | "folderIn"
     | "folderAround"
+    | "mayHaveRunIn"
     | "sideFiles"
     | "subagentsFolder"
     | "replacesItself"

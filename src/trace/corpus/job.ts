@@ -26,6 +26,8 @@ export interface FoundFile {
   readonly size: number
   readonly mtime: number
   readonly thread?: ThreadPlace
+  /** The path of a file that holds the thread too, and is not read. Its place may say where the agent worked. */
+  readonly alsoAt?: string
 }
 
 export const isCompressed = ({ path }: Pick<FoundFile, "path">): boolean => path.endsWith(".zst")

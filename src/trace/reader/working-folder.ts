@@ -5,8 +5,10 @@ import { openingOf } from "./bytes.ts"
 import type { Disk } from "./disk.ts"
 import { threadLines } from "./threads.ts"
 
-const folderAround = (disk: Disk, { path, thread }: FoundFile, agent: Agent): string | null =>
-  thread ? null : (agent.folderAround?.(path.replaceAll("\\", "/"), disk) ?? null)
+const folderAround = (disk: Disk, { path, thread, alsoAt }: FoundFile, agent: Agent): string | null => {
+  const place = thread ? alsoAt : path
+  return place === undefined ? null : (agent.folderAround?.(place.replaceAll("\\", "/"), disk) ?? null)
+}
 
 export const originOf = (disk: Disk, file: SourceFile, agent: Agent): Origin => ({
   ...file,
@@ -20,9 +22,11 @@ const cwdIn = (record: JsonObject): string | null => textOf(record.cwd) ?? textO
 export const workingFolderOf = (disk: Disk, file: FoundFile, agent: Agent): string | null => {
   const { folderIn = cwdIn, database } = agent
   const { path, thread } = file
+  const around = folderAround(disk, file, agent)
+  if (around !== null) return around
   if (!thread) {
     const hasFolder = (record: JsonObject) => folderIn(record) !== null
-    return folderAround(disk, file, agent) ?? folderIn(openingOf(disk, file, hasFolder).records.at(-1) ?? {})
+    return folderIn(openingOf(disk, file, hasFolder).records.at(-1) ?? {})
   }
   return disk.databases.untilUndisturbed(() => {
     const [first] = threadLines(disk.databases, path, database, thread)

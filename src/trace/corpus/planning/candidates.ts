@@ -107,7 +107,7 @@ export const workingFolderOf = (file: SourceFile): Effect.Effect<string | null, 
   })
 
 export const sourceFile = (candidate: Candidate, session: string): SourceFile => {
-  const { path, size, mtime, thread, key, agent, recognised } = candidate
+  const { path, size, mtime, thread, alsoAt, key, agent, recognised } = candidate
   const inSessionFolder = slashed(path).lastIndexOf(`/${session}/`)
   const isMainFile = recognised.role === "transcript" && recognised.subagent === undefined
   const nameStart = (isMainFile || inSessionFolder < 0 ? slashed(path).lastIndexOf("/") : inSessionFolder) + 1
@@ -116,6 +116,7 @@ export const sourceFile = (candidate: Candidate, session: string): SourceFile =>
     size,
     mtime,
     thread,
+    alsoAt,
     key,
     agent: agent.name,
     role: recognised.role,

@@ -39,6 +39,13 @@ const isBetterForm = (one: FoundFile, other: FoundFile): boolean => {
   return isCompressed(one) === isCompressed(other) ? one.size > other.size : isCompressed(other)
 }
 
+/** A thread keeps what only the place of its file says: its folder, and whose subagent it is. */
+const betterOf = (one: Candidate, other: Candidate): Candidate => {
+  const [better, worse] = isBetterForm(one, other) ? [one, other] : [other, one]
+  if (!better.thread || worse.thread) return better
+  return { ...better, alsoAt: worse.path, recognised: (worse.recognised.subagent ? worse : better).recognised }
+}
+
 /** What agents keep beside their transcripts: lists of prompts and sessions, Claude Desktop's copy, and keys. */
 const SIDE_FILE = /(?:^|\/)(?:(?:history|session_index|audit)\.jsonl|(?:settings|config|auth|secrets|models)\.json)$/
 
@@ -80,7 +87,7 @@ export const discover = Effect.fnUntraced(function* (
 
   const add = (candidate: Candidate | undefined): boolean => {
     const rival = candidate && candidates.get(candidate.key)
-    if (candidate && (!rival || isBetterForm(candidate, rival))) candidates.set(candidate.key, candidate)
+    if (candidate) candidates.set(candidate.key, rival ? betterOf(candidate, rival) : candidate)
     return candidate !== undefined
   }
 

@@ -1,6 +1,7 @@
 // Opens the files that changed, as far as it takes to tell whose each is and whether it may be read.
 
 import * as Effect from "effect/Effect"
+import { slashed } from "../../../platform/mod.ts"
 import { excludedAmong } from "../forgetting/exclusion.ts"
 import { type Candidate, confirmed, identified, sourceFile, underTopSession, workingFolderOf } from "./candidates.ts"
 import type { Discovery, Where } from "./discovery.ts"
@@ -26,7 +27,9 @@ const examineOne = Effect.fnUntraced(function* (
   const found = yield* identified(where.sourceRoot === undefined ? candidate : yield* confirmed(candidate))
   const file = yield* underTopSession(found, candidates)
   const cwd = excluded.length > 0 && file.role === "transcript" ? yield* workingFolderOf(file) : null
-  return { candidate, file, cwd, isBarred: false }
+  const place = slashed(candidate.alsoAt ?? candidate.path)
+  const isBarred = cwd === null && excluded.some((folder) => candidate.agent.mayHaveRunIn?.(place, folder))
+  return { candidate, file, cwd, isBarred }
 })
 
 export const examine = Effect.fnUntraced(function* (changed: ReadonlyArray<Candidate>, examining: Examining) {
