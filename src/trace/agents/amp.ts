@@ -55,7 +55,8 @@ const addThread = (turns: Turns, thread: JsonObject): void => {
     if (role === "assistant") {
       const model = counts.model ?? ledger.get(messageId)?.model
       const usage = usageOf(counts, model)
-      const step = turns.response(`${id}:${countsOf(usage)}`, ts, model)
+      // The output grows while the response is being written, so it is no part of the id.
+      const step = turns.response(`${id}:${countsOf({ ...usage, output: 0 })}`, ts, model)
       turns.blocks(step, content)
       if (isObject(given)) turns.bill(step, usage)
     } else {

@@ -196,7 +196,7 @@ const addTask = (turns: Turns, origin: Origin, record: JsonObject, usageOf: Usag
   }
   // Where requests could not be matched to their messages, they are steps of their own, and nothing is missing.
   const unbilled = responses.filter(({ billed }) => !billed)
-  if (unplaced.size >= unbilled.length) for (const step of unbilled) turns.bill(step, NO_USAGE)
+  if (unplaced.size >= unbilled.length) for (const step of unbilled) turns.waive(step)
   for (const { ts, usage, shown, cost } of unplaced) {
     const { model, provider } = modelOf(shown, ts)
     turns.bill(turns.response(`${origin.session}:${ts}+aside:0`, ts, model), usage, { usd: cost, provider })

@@ -10,7 +10,7 @@ import {
   textOf,
   unpacked,
 } from "../../platform/mod.ts"
-import type { Surroundings } from "../convert/agent.ts"
+import type { Origin, Surroundings } from "../convert/agent.ts"
 import type { Draft } from "../convert/piece.ts"
 import type { Reader } from "../convert/reader.ts"
 import { blocksIn, type Turns } from "../convert/turns.ts"
@@ -18,7 +18,7 @@ import { cacheApart, cacheWithin } from "../convert/usage.ts"
 import { HISTORY, openingOf, taskReader } from "./cline-tasks.ts"
 
 const isSession = (record: JsonObject): boolean =>
-  Array.isArray(record.messages) && "sessionId" in record && "updated_at" in record && "agent" in record
+  Array.isArray(record.messages) && "updated_at" in record && ("version" in record || "sessionId" in record)
 
 /** One call may read several files or run several commands, and then has an item for each. */
 const addResult = (turns: Turns, { tool_use_id, content, is_error }: JsonObject, ts: number | null): void => {
@@ -28,7 +28,8 @@ const addResult = (turns: Turns, { tool_use_id, content, is_error }: JsonObject,
   turns.result(tool_use_id, ts, items.length > 0 ? texts : content, { isError })
 }
 
-const addSession = (turns: Turns, session: JsonObject, manifest: JsonObject): void => {
+const addSession = (turns: Turns, session: JsonObject, { path = "", around }: Origin): void => {
+  const manifest = manifestOf(path, around)
   const responses: Array<Draft> = []
   turns.formatVersion(session.version, 1)
   let ts: number | null = null
@@ -36,7 +37,7 @@ const addSession = (turns: Turns, session: JsonObject, manifest: JsonObject): vo
     const { role, content, metrics, modelInfo } = message
     ts = instantOf(message.ts) ?? ts
     // A fork copies messages with their ids.
-    const id = message.id ? `${message.id}:${ts}` : `${at}@${session.sessionId}`
+    const id = message.id ? `${message.id}:${ts}` : `${at}@${session.sessionId ?? path}`
     if (role === "assistant") {
       const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, cost } = objectOf(metrics)
       const usage = cacheWithin({
@@ -99,10 +100,7 @@ export const reader: Reader = {
   reading: (turns, origin, remembered) => {
     const task = tasks.reading(turns, origin, remembered)
     return {
-      read: (record) =>
-        "conversation" in record
-          ? task.read(record)
-          : addSession(turns, record, manifestOf(origin.path ?? "", origin.around)),
+      read: (record) => ("conversation" in record ? task.read(record) : addSession(turns, record, origin)),
     }
   },
 }

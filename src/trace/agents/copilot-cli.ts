@@ -59,6 +59,7 @@ const growthOf = (now: JsonObject, before: JsonObject, since: ReadonlyArray<Coun
   }))
   const output = billedIn(since).output
   const isFresh =
+    Object.keys(before).some((model) => !(model in now)) ||
     models.some(({ total, earlier }) => Object.values(combined(total, earlier, (x, y) => x - y)).some((x) => x < 0)) ||
     (output > 0 && output === sumOf(models.map(({ total }) => total)).output)
   return new Map(models.map(({ model, total, earlier }) => [model, isFresh ? total : less(total, earlier)]))
@@ -70,10 +71,14 @@ const addTotals = (
   id: string,
   ts: number | null,
   growth: ReadonlyMap<string, Usage>,
-  { since, ownRun }: Readonly<Record<"since" | "ownRun", ReadonlyArray<Counted>>>,
+  { since, ownRun, afterCompaction }: Readonly<Record<"since" | "ownRun" | "afterCompaction", ReadonlyArray<Counted>>>,
 ): void => {
   const counted = billedIn(since).output
-  const covered = counted > 0 && sumOf([...growth.values()]).output >= counted ? since : ownRun
+  const { output } = sumOf([...growth.values()])
+  const spanned = counted > 0 && output >= counted ? since : ownRun
+  // Some versions start their totals afresh at a compaction, and what was used before it is then not known.
+  const wasReset = output < billedIn(spanned).output && output === billedIn(afterCompaction).output
+  const covered = wasReset ? afterCompaction : spanned
   // A response may name no model, or name it otherwise than the totals do.
   let unplaced = billedIn(covered.filter(({ model }) => !growth.has(model ?? "")))
   for (const [model, grown] of growth) {
@@ -117,6 +122,7 @@ export const reader: Reader = {
     let [model, totals] = [remembered.model, objectOf(remembered.totals)]
     let since = [...unpacked(remembered.killedRuns), ...unpacked(remembered.ownRun)]
     let runStart = objectsOf(remembered.killedRuns).length
+    let compactedAt = 0
     const byCall = new Map<unknown, Draft>()
     const latest = new Map<string | null, Draft>()
     const started = new Map<unknown, string>()
@@ -182,13 +188,15 @@ export const reader: Reader = {
       } else if (type === "tool.execution_complete") addResult(data, ts)
       else if (type === "session.compaction_complete") {
         const used = objectOf(data.compactionTokensUsed)
+        compactedAt = since.length
         turns.compaction(id, ts, data.summaryContent, used.model ?? since.at(-1)?.model ?? model, usageOf(used))
       } else if (type === "session.shutdown") {
         const metrics = Object.entries(objectOf(data.modelMetrics))
         const now = Object.fromEntries(metrics.map(([name, each]) => [name, objectOf(each).usage]))
-        addTotals(turns, id, ts, growthOf(now, totals, since), { since, ownRun: since.slice(runStart) })
+        const [ownRun, afterCompaction] = [since.slice(runStart), since.slice(Math.max(runStart, compactedAt))]
+        addTotals(turns, id, ts, growthOf(now, totals, since), { since, ownRun, afterCompaction })
         if (metrics.length > 0) totals = now
-        ;[since, runStart] = [[], 0]
+        ;[since, runStart, compactedAt] = [[], 0, 0]
       } else return false
       return true
     }

@@ -25,10 +25,15 @@ const SESSION_COLUMNS = [
 const columnsOf = (select: Select, table: string): ReadonlySet<unknown> =>
   new Set([...select("select name from pragma_table_info(?)", table)].map(({ name }) => name))
 
-/** An id such as `20260805_1` is a day's counter, which another machine has too. Its thread's has the time as well. */
-const threadId = (table: string): string =>
-  `${table}.id || iif(length(${table}.id) < 15, '@' || ifnull(${table}.created_at, ''), '')`
-const sessionOf = (thread: string): string => thread.replace(/@.*/, "")
+/**
+ * An id such as `20260805_1` is a day's counter, which another machine has too. Its thread's has the time as well.
+ * Any other is the name of the file that the session once was, and must stay so for the two to count once.
+ */
+const threadId = (table: string): string => {
+  const isCounter = `${table}.id glob '${"[0-9]".repeat(8)}_*' and length(${table}.id) < 15`
+  return `${table}.id || iif(${isCounter}, '@' || ifnull(${table}.created_at, ''), '')`
+}
+const sessionOf = (thread: string): string => thread.replace(/^(\d{8}_.{0,5})@.*/, "$1")
 
 const schema = (hasLedger: boolean): DatabaseSchema => {
   const contents = ["messages", ...(hasLedger ? ["usage_ledger"] : [])]
@@ -113,7 +118,7 @@ const addResult = (turns: Turns, { id, toolResult }: JsonObject, ts: number | nu
 }
 
 const isHeader = (record: JsonObject): boolean =>
-  "working_dir" in record && ("description" in record || "name" in record)
+  ("working_dir" in record || "message_count" in record) && ("description" in record || "name" in record)
 const isResult = ({ type }: JsonObject): boolean => type === "toolResponse"
 
 export const reader: Reader = {

@@ -80,6 +80,7 @@ const kimiCode = (turns: Turns, model: { current: unknown }) => {
 
 const kimiCli = (turns: Turns) => {
   let step: Draft | undefined
+  let billedId: unknown
   /** A call's arguments may come in parts. */
   let call: { readonly step: Draft; readonly id: string; readonly name: unknown; input: string } | undefined
 
@@ -107,7 +108,9 @@ const kimiCli = (turns: Turns) => {
       turns.result(payload.tool_call_id, ts, content, { isError: is_error === true })
     } else if (type === "StatusUpdate" && isObject(payload.token_usage)) {
       const { input_other, output, input_cache_read, input_cache_creation } = payload.token_usage
-      if (step?.billed) step = undefined
+      // One response may be reported again.
+      if (step?.billed && !(billedId && billedId === payload.message_id)) step = undefined
+      billedId = payload.message_id
       turns.bill(
         current(),
         cacheApart({ input: input_other, output, reads: input_cache_read, writes: input_cache_creation }),

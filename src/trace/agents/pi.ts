@@ -4,7 +4,7 @@ import type { Draft } from "../convert/piece.ts"
 import type { Reader } from "../convert/reader.ts"
 import type { Usage } from "../convert/rows.ts"
 import { blocksIn } from "../convert/turns.ts"
-import { cacheApart, countsOf } from "../convert/usage.ts"
+import { cacheApart, countsOf, isUsed } from "../convert/usage.ts"
 
 const BOOKKEEPING: ReadonlySet<unknown> = new Set(["thinking_level_change", "custom", "label", "context_edit"])
 
@@ -54,7 +54,9 @@ export const reader: Reader = {
           model,
         )
         turns.blocks(step, content)
-        if (usage) bill(step, objectOf(usage))
+        const isCutShort = message.stopReason === "aborted" || message.stopReason === "error"
+        if (isCutShort && !isUsed(usageOf(objectOf(usage)))) turns.waive(step)
+        else if (usage) bill(step, objectOf(usage))
         if (message.errorMessage) turns.piece.event("api_error", { message: message.errorMessage }, { ts })
       } else if (role === "toolResult") {
         const isError = message.isError === true

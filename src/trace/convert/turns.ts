@@ -47,6 +47,9 @@ export class Turns {
   private readonly exitCode: RegExp | undefined
   /** Those whose tokens are unknown, unless they are billed before the piece ends. */
   private readonly responses = new Set<Draft>()
+  /** Those that were billed no token at all, and those that made a call. */
+  private readonly unmetered = new Set<Draft>()
+  private readonly callers = new Set<Draft>()
   /** The step that the record being read has begun. */
   private begun: Draft | undefined
 
@@ -148,10 +151,10 @@ export class Turns {
     }
   }
 
-  /** A response that used no tokens at all failed, and is not billed. */
+  /** A response with no tokens at all failed, and is not billed. If it answered, its server reported none. */
   bill(step: Draft, usage: Usage, { usd, provider, caveats }: Bill = {}): void {
     this.responses.delete(step)
-    if (!isUsed(usage) && !caveats) return
+    if (!isUsed(usage) && !caveats) return void this.unmetered.add(step)
     step.billed = {
       key: step.uuids[0] ?? "",
       usage,
@@ -159,6 +162,11 @@ export class Turns {
       recordedUsd: dollarsOf(usd) || null,
       tier: typeof provider === "string" && ranLocally(provider, step.model ?? "") ? "local" : null,
     }
+  }
+
+  /** Notes that a response has no tokens of its own to be missed. */
+  waive(step: Draft): void {
+    this.responses.delete(step)
   }
 
   /** Tokens that are known only as the sum over the `covered` responses. They are never shared out among them. */
@@ -184,6 +192,7 @@ export class Turns {
     const fields = isObject(given) ? given : given === undefined || given === null ? {} : { input: given }
     const tool = textOf(name) ?? "unknown"
     const action = /_editor$/.test(tool) && /^\w{1,20}$/.exec(textOf(fields.command) ?? "")?.[0]
+    this.callers.add(step)
     this.piece.call(step, {
       id,
       scope: step.uuids[0] ?? null,
@@ -212,7 +221,9 @@ export class Turns {
   }
 
   finish(): JsonObject {
-    for (const step of this.responses) if (!step.isInherited) this.bill(step, NO_USAGE, { caveats: LACKS_ALL })
+    const answered = [...this.unmetered].filter((step) => step.message !== "" || this.callers.has(step))
+    for (const step of [...this.responses, ...answered])
+      if (!step.isInherited && !step.billed) this.bill(step, NO_USAGE, { caveats: LACKS_ALL })
     return this.began === null ? {} : { began: this.began }
   }
 

@@ -5,12 +5,13 @@ import { dirname, join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import Sqlite from "better-sqlite3"
 import * as Effect from "effect/Effect"
+import { runCli } from "../../../src/hosts/testing/mod.ts"
 import { pathsOf } from "../../../src/trace/agents/format.ts"
 import { formats, loadAgent } from "../../../src/trace/agents/mod.ts"
 import { linesOf } from "../../../src/trace/convert/lines.ts"
 import { piecesOf } from "../../../src/trace/convert/pieces.ts"
 import { answer, orlop } from "../../support/cli.ts"
-import { append, at, column, jsonl, onMachine, put, SONNET, sql, sync, total, usageBy } from "../fixtures.ts"
+import { append, at, claude, column, jsonl, onMachine, put, SONNET, sql, sync, total, usageBy } from "../fixtures.ts"
 
 const ms = (second: number) => Date.parse(at(second))
 const uuid = (n: number) => `${String(n).padStart(8, "0")}-aaaa-4bbb-8ccc-dddddddddddd`
@@ -112,6 +113,34 @@ describe("Copilot CLI before it recorded each request", () => {
   )
 })
 
+it.effect.each([
+  [
+    "a compaction",
+    [copilot.event(4, "session.compaction_complete"), ...copilot.turn(5, 20), copilot.shutdown(7, 70, 20)],
+    { input: 70, output: 25, unknown_tokens: ["input", "cache_creation", "cache_read"] },
+  ],
+  [
+    "a resume that drops a model",
+    [
+      copilot.event(3, "session.shutdown", {
+        modelMetrics: {
+          [SONNET]: { usage: { inputTokens: 10, outputTokens: 5 } },
+          "gpt-5": { usage: { inputTokens: 3 } },
+        },
+      }),
+      copilot.event(4, "session.resume"),
+      ...copilot.turn(5, undefined),
+      copilot.shutdown(7, 70, 20),
+    ],
+    { input: 83, output: 25 },
+  ],
+])("Copilot CLI's totals may start afresh at %s", ([, later, expected]) =>
+  onMachine(function* ({ env }) {
+    put(copilot.path(env), [copilot.start("one"), ...copilot.turn(1, 5), ...later])
+    expect(yield* total).toMatchObject(expected)
+  })(),
+)
+
 it("Copilot CLI gives the same responses whole and in pieces", async () => {
   const request = (second) => [
     copilot.event(second, "user.message", { content: "Go" }),
@@ -159,6 +188,18 @@ describe("Pi", () => {
       expect(yield* outputs).toEqual({ fork: 12 })
       put(path(env, "origin"), [header("origin", 0), ...turn(1, 5), ...turn(3, 5)])
       expect(yield* outputs).toEqual({ origin: 10, fork: 7 })
+    }),
+  )
+
+  it.effect(
+    "has unknown tokens for an answer whose server reported none, and none for a response that was aborted",
+    onMachine(function* ({ env }) {
+      const unmetered = (second, stopReason) =>
+        message(second, { role: "assistant", model: SONNET, content: "Hi", stopReason, usage: { input: 0, output: 0 } })
+      put(path(env, "aborted"), [header("aborted", 0), ...turn(1, 5), unmetered(3, "aborted")])
+      expect(yield* total).toMatchObject({ responses: 1, cost_usd: 0.000078 })
+      put(path(env, "local"), [header("local", 0), unmetered(4, "stop")])
+      expect(yield* outputs).toEqual({ aborted: 5, local: null })
     }),
   )
 
@@ -333,6 +374,21 @@ describe("Goose", () => {
   )
 
   it.effect(
+    "counts once an old file that its user had named, and reads one from before there was a folder",
+    onMachine(function* ({ env }) {
+      const totals = { accumulated_input_tokens: 100, accumulated_output_tokens: 9 }
+      const said = { role: "assistant", created: ms(1) / 1000, content: [{ type: "text", text: "Hi" }] }
+      put(join(folder(env), "shop@home.jsonl"), [{ working_dir: "/srv/app", description: "", ...totals }, said])
+      put(join(folder(env), "first.jsonl"), [{ description: "", message_count: 1, ...totals }, said])
+      const db = database(join(folder(env), "sessions.db"), OLD)
+      session(db, "shop@home", 0, totals)
+      say(db, "shop@home", 1)
+      db.close()
+      expect(yield* outputs).toEqual({ "shop@home": 9, first: 9 })
+    }),
+  )
+
+  it.effect(
     "in a version that is not understood is named by doctor, and other agents are still read",
     onMachine(function* ({ env }) {
       database(join(folder(env), "sessions.db"), "create table threads (id)").close()
@@ -421,10 +477,26 @@ describe("tasks of Cline and Roo Code", () => {
 })
 
 it.effect(
+  "a session of Cline's CLI needs to name neither itself nor its agent",
+  onMachine(function* ({ env }) {
+    for (const id of ["1_a", "2_b"]) {
+      const messages = [{ role: "assistant", content: "Hi", metrics: { inputTokens: 9, outputTokens: 5 } }]
+      rewrite(join(env.HOME, `.cline/data/sessions/${id}/${id}.messages.json`), {
+        version: 1,
+        updated_at: at(1),
+        messages,
+      })
+    }
+    expect(yield* outputs).toEqual({ "1_a": 5, "2_b": 5 })
+  }),
+)
+
+it.effect(
   "Kimi CLI's sessions are read with their folder, their subagents once, and no model",
   onMachine(function* ({ env }) {
     const line = (second, type, payload) => ({ timestamp: ms(second) / 1000, message: { type, payload } })
-    const used = (second, output) => line(second, "StatusUpdate", { token_usage: { input_other: 10, output } })
+    const used = (second, output) =>
+      line(second, "StatusUpdate", { message_id: `m${second}`, token_usage: { input_other: 10, output } })
     const folder = join(env.HOME, ".kimi/sessions/8d9fbf108f79c6229f0b59258b273b63", uuid(1))
     put(
       join(env.HOME, ".kimi/kimi.json"),
@@ -434,6 +506,7 @@ it.effect(
       line(1, "TurnBegin", { user_input: "Go" }),
       line(2, "ToolCall", { id: "Shell:0", function: { name: "Shell", arguments: '{"command":' } }),
       line(2, "ToolCallPart", { arguments_part: '"make"}' }),
+      used(3, 5),
       used(3, 5),
       line(4, "SubagentEvent", { event: used(4, 7).message }),
       line(5, "ToolResult", {
@@ -521,6 +594,84 @@ it.effect(
       { steps: 2, model: "gpt-5", output: null, cwd: folder },
     ])
     expect(yield* results).toEqual([["run_terminal_cmd", true, 2]])
+  }),
+)
+
+describe("Cursor", () => {
+  const said = (role, text) => ({ role, message: { content: [{ type: "text", text }] }, timestamp: at(1) })
+  const transcript = (env, slug, name) =>
+    put(join(env.HOME, ".cursor/projects", slug, "agent-transcripts", `${name}.jsonl`), [
+      said("user", "Go"),
+      said("assistant", "Done"),
+    ])
+  /** Conversations that name no folder and do not list their messages. */
+  const editor = (env, ...ids) => {
+    const db = database(
+      join(env.HOME, ".config/Cursor/User/globalStorage/state.vscdb"),
+      "create table cursorDiskKV (key text unique, value blob)",
+    )
+    const set = (key, value) => db.prepare("insert into cursorDiskKV values (?, ?)").run(key, JSON.stringify(value))
+    for (const id of ids) {
+      set(`composerData:${id}`, { modelConfig: { modelName: "gpt-5" } })
+      set(`bubbleId:${id}:a${id}`, { type: 2, text: "Done", createdAt: at(2) })
+      set(`bubbleId:${id}:b${id}`, { type: 1, text: "Go", createdAt: at(1) })
+    }
+    db.close()
+  }
+  const listed = Effect.map(answer(["trace", "list"]), ({ sessions }) => sessions)
+
+  it.effect(
+    "in its editor's database keeps the folder and the subagents that its transcripts show",
+    onMachine(function* ({ env, cwd }) {
+      const slug = cwd.slice(1).replace(/[^a-z\d]+/gi, "-")
+      transcript(env, slug, `${uuid(1)}/${uuid(1)}`)
+      transcript(env, slug, `${uuid(1)}/subagents/${uuid(2)}`)
+      editor(env, uuid(1), uuid(2))
+      expect(yield* listed).toMatchObject([{ session_id: uuid(1), cwd, model: "gpt-5", steps: 4 }])
+      expect(yield* column("select message from steps where not is_sidechain order by step_id")).toEqual(["Go", "Done"])
+    }),
+  )
+
+  it.effect(
+    "is excluded by a folder that is gone",
+    onMachine(function* ({ env }) {
+      transcript(env, "srv-secret", uuid(1))
+      transcript(env, "srv-secret-api", uuid(2))
+      transcript(env, "srv-secretary", uuid(3))
+      editor(env, uuid(2))
+      yield* answer(["config", "set", "trace.exclude", "/srv/secret"])
+      expect(yield* listed).toMatchObject([{ session_id: uuid(3) }])
+    }),
+  )
+
+  it.effect(
+    "beside Claude Code leaves the known figures, with a note of what they lack",
+    onMachine(function* ({ env, session }) {
+      session("one", [claude.assistant("m1", "x", { input_tokens: 20, cache_read_input_tokens: 60 })])
+      utimesSync(transcript(env, "srv-app", uuid(1)), ms(1) / 1000, ms(1) / 1000)
+      expect((yield* answer(["digest"])).activity).toMatchObject({
+        cache_hit_rate: 0.75,
+        tokens_unknown_for: ["cursor"],
+      })
+      const shown = (...words) => Effect.map(runCli(words, { terminalWidth: 120 }), ({ stdout }) => stdout)
+      const digest = yield* shown("digest")
+      expect(digest).toContain("These figures leave out the tokens that are not recorded by cursor.")
+      expect(digest).not.toContain("unknown tokens")
+      expect(yield* shown("trace", "statusline")).toMatch(/\+ today .*not all tokens are recorded/)
+      expect(yield* shown("trace", "show", uuid(1))).toContain("unknown (not all tokens are recorded)")
+    }),
+  )
+})
+
+it.effect(
+  "an Amp response that was exported while it was being written counts once",
+  onMachine(function* ({ cwd }) {
+    for (const outputTokens of [1, 40]) {
+      const usage = { model: SONNET, timestamp: at(1), inputTokens: 50, outputTokens }
+      const thread = { id: "T-1", messages: [{ role: "assistant", messageId: 1, content: [], usage }] }
+      yield* answer(["trace", "import", put(join(cwd, `export-${outputTokens}.json`), JSON.stringify(thread))])
+    }
+    expect(yield* total).toMatchObject({ input: 50, output: 40, responses: 1 })
   }),
 )
 
