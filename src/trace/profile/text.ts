@@ -100,11 +100,11 @@ const comparisonLines = ({ at, before, after }: NonNullable<Profile["comparison"
 /** `limit` is the most parts to name of each kind. */
 export const profileLines = (profile: Profile, style: Style, limit: number): ReadonlyArray<string> => {
   const { total_usd, sessions, responses, findings, comparison, unpriced_models } = profile
-  const total = style.bold(
-    style.green(`${dollars(total_usd)}${unpriced_models.length > 0 || profile.unknown_tokens ? "+" : ""}`),
-  )
+  const cost = `${dollars(total_usd)}${unpriced_models.length > 0 || profile.unknown_tokens ? "+" : ""}`
+  const isUnknown = total_usd === 0 && profile.unknown_tokens !== undefined
+  const total = isUnknown ? "An unknown cost" : `${style.bold(style.green(cost))} at API prices,`
   return [
-    `${total} at API prices, for ${counted(responses, "response")} in ${counted(sessions, "session")}`,
+    `${total} for ${counted(responses, "response")} in ${counted(sessions, "session")}`,
     ...priceGapLines(profile, style),
     ...section(style, "Where it went", partLines(profile, style, limit)),
     ...section(

@@ -658,6 +658,7 @@ describe("Cursor", () => {
       expect(digest).toContain("These figures leave out the tokens that are not recorded by cursor.")
       expect(digest).not.toContain("unknown tokens")
       expect(yield* shown("trace", "statusline")).toMatch(/\+ today .*not all tokens are recorded/)
+      expect(yield* shown("trace", "profile", uuid(1))).toMatch(/^An unknown cost for 1 response in 1 session/)
       expect(yield* shown("trace", "show", uuid(1))).toContain("unknown (not all tokens are recorded)")
     }),
   )
