@@ -29,6 +29,8 @@ export class DaemonHost extends Context.Tag("orlop/DaemonHost")<
       onChange: () => void,
     ) => Effect.Effect<void, never, Scope>
     readonly pid: number
+    /** Whether any process has this id. It is one system call, unlike a look at the table of processes. */
+    readonly hasProcess: (pid: number) => boolean
     /** A scope that closes last of all, as the process exits. */
     readonly untilExit: Effect.Effect<Scope>
     /** Prints to stdout at once. There is none where the caller wants one value. */

@@ -6,6 +6,7 @@ import { Feedback, Redactor } from "../contract/mod.ts"
 import { findValue, onOwnStore, query, Store, Text } from "../store/mod.ts"
 import { BetweenPasses, type CorpusPlace, corpusStamp, type LastPass, transcriptFolders } from "../trace/mod.ts"
 import { DaemonHost } from "./host.ts"
+import { ListedProcesses } from "./listed-processes.ts"
 import { type AwaitNews, News } from "./news.ts"
 
 const STORE_LOOK_MS = 500
@@ -35,11 +36,13 @@ const isSame = Schema.equivalence(News)
 const STARTING: News["reading"] = { line: "looking for transcripts", share: null }
 
 export const makeNews = Effect.gen(function* () {
-  const [{ watchFolders }, redactor] = yield* Effect.all([DaemonHost, Redactor])
+  const [{ watchFolders, hasProcess }, redactor] = yield* Effect.all([DaemonHost, Redactor])
   const services = yield* Effect.context<CorpusPlace | Store>()
   const [told, changed, wanted] = [Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch()]
-  let corpus: Omit<News, "store"> = { transcripts: "", reading: STARTING, fault: null, unreadable: 0 }
+  let corpus: Omit<News, "store" | "closings"> = { transcripts: "", reading: STARTING, fault: null, unreadable: 0 }
   let [askedAt, isOver] = [Number.NEGATIVE_INFINITY, false]
+  const listed = new Set<number>()
+  let closings = 0
 
   // A stamp that cannot be read is news too: the page asks again, and is told why.
   const stampOf = <E>(stamp: Effect.Effect<string | undefined, E, CorpusPlace | Store>) =>
@@ -62,7 +65,8 @@ export const makeNews = Effect.gen(function* () {
     if (!(yield* isWatched)) yield* Effect.zipRight(wanted.open, changed.open)
     askedAt = yield* Clock.currentTimeMillis
     const store = yield* stampOf(storeStamp)
-    return { ...corpus, store } satisfies News
+    for (const pid of listed) if (!hasProcess(pid) && listed.delete(pid)) closings++
+    return { ...corpus, store, closings } satisfies News
   })
 
   const awaitNews: AwaitNews = Effect.fnUntraced(function* (seen) {
@@ -90,6 +94,8 @@ export const makeNews = Effect.gen(function* () {
 
   return {
     awaitNews,
+    /** Runs the server so that its reads can name the processes whose end is news. */
+    serving: Effect.provideService(ListedProcesses, listed),
     /** Runs the transcript watcher so that it gives news, and looks at once when a page would want it to. */
     reporting: <A, E, R>(watcher: Effect.Effect<A, E, R>) =>
       watcher.pipe(

@@ -7,6 +7,8 @@ export const News = Schema.Struct({
   /** Each of these two changes when what it names does. They mean nothing else. */
   store: Schema.String,
   transcripts: Schema.String,
+  /** Rises when the process of a session that was listed as open ends. */
+  closings: Schema.Int,
   /** Set while the corpus holds only a part of the transcripts. `share` is how much of the work is done. */
   reading: Schema.NullOr(Schema.Struct({ line: Schema.String, share: NumberOrNull })),
   /** Why transcripts cannot be read, if they cannot. */

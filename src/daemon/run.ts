@@ -20,7 +20,7 @@ const serveOn = Effect.fnUntraced(function* (
   news: NewsSource,
 ) {
   const { listen } = yield* DaemonHost
-  const on = (port: number) => listen({ host, port }, news)
+  const on = (port: number) => news.serving(listen({ host, port }, news))
   return yield* port === undefined ? Effect.catchTag(on(DEFAULT_ADDRESS.port), "cannot_listen", () => on(0)) : on(port)
 })
 

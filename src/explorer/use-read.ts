@@ -45,7 +45,8 @@ const SOURCES: Partial<Record<ReadPath, "transcripts" | "both">> = {
 
 const versionFor = (path: ReadPath): string => {
   const { news, mendings } = liveNow()
-  return [SOURCES[path] !== "transcripts" && news?.store, SOURCES[path] && news?.transcripts, mendings].join()
+  const closings = path === "explorer ps" && news?.closings
+  return [SOURCES[path] !== "transcripts" && news?.store, SOURCES[path] && news?.transcripts, closings, mendings].join()
 }
 
 const isHeld = (path: ReadPath): boolean => SOURCES[path] !== undefined && Boolean(liveNow().news?.reading)

@@ -9,6 +9,7 @@ import { makeAccess } from "../../src/hosts/http/explorer/access.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { isLinkWaiting, issueTicket, redeemTicket, TICKET_MINUTES } from "../../src/team/explorer.ts"
 import { allCommands } from "../support/commands.ts"
+import { idleProcess, register } from "../support/live.ts"
 import { claude, claudePath, put } from "../trace/fixtures.ts"
 import { scratchMachine } from "./support.ts"
 
@@ -157,6 +158,20 @@ describe("orlop ui", () => {
       expect(answer, path).not.toContain("a1B2")
     }
     expect(await read("explorer/search", { text: secret.slice(0, 12), k: 5 })).toContain('"titled":[]')
+  })
+
+  it("gives news when the process of a waiting session ends, which writes nothing", async () => {
+    const waiting = idleProcess({ folder })
+    put(claudePath(env, "waiting.jsonl"), [claude.user("Move the table"), claude.assistant("msg_ask", "Which one?")])
+    register(env, "waiting", waiting.pid, { status: "idle" })
+    await orlop(["trace", "materialize"])
+    const { url } = await orlop(["ui", "--no-open"])
+    const { token } = await (await signIn(url)).json()
+    const read = async (route: string) => (await call(url, token, route)).json()
+    expect((await read("/v1/explorer/ps")).sessions).toMatchObject([{ state: "waiting", pid: waiting.pid }])
+    expect((await read("/ui/news")).closings).toBe(0)
+    await waiting.kill()
+    expect([(await read("/ui/news")).closings, (await read("/ui/news")).closings]).toEqual([1, 1])
   })
 
   it("serves the page under a strict policy, and no other file", async () => {

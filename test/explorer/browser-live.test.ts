@@ -85,7 +85,10 @@ describe.skipIf(!hasChromium)("the explorer, left open", () => {
     await tab.page.goto(await newLink())
     await tab.page.waitForURL(/\/ui\/now\?project=shop$/)
     expect(await tab.text()).toMatch(/Waiting for you.*Move the table.*Turn finished.*Working.*Speed the export up/s)
-    await Promise.all([busy.kill(), asking.kill()])
+    await busy.kill()
+    await soon(() => tab.text()).not.toContain("Working")
+    // With none at work, the page no longer asks by itself for a long while.
+    await asking.kill()
     await soon(() => tab.text()).toMatch(/Nothing is running.*Ended in the last hour/s)
   })
 

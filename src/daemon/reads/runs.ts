@@ -7,6 +7,7 @@ import { NotARepository, projectErrors } from "../../project/mod.ts"
 import { LiveSession, Run, runNamed, standingOf } from "../../run/mod.ts"
 import { BranchNotFound, lookupErrors, TaskService } from "../../task/mod.ts"
 import { corpusErrors } from "../../trace/mod.ts"
+import { ListedProcesses } from "../listed-processes.ts"
 import { pageRead, repositoryOfProject } from "./shared.ts"
 
 export const ps = operation({
@@ -16,7 +17,11 @@ export const ps = operation({
   input: NoArguments,
   output: Schema.Struct({ sessions: Schema.Array(LiveSession) }),
   errors: [...corpusErrors, ...projectErrors],
-  run: () => Run.ps({ refresh: false }),
+  run: Effect.fnUntraced(function* () {
+    const [{ sessions }, listed] = [yield* Run.ps({ refresh: false }), yield* ListedProcesses]
+    for (const { pid } of sessions) if (pid !== null) listed.add(pid)
+    return { sessions }
+  }),
 })
 
 export const run = operation({

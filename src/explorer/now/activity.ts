@@ -5,14 +5,14 @@ const [SOON_MS, LONGEST_MS] = [1500, 120_000]
 /** While every session only waits, looking takes at most this small a share of the daemon's time. */
 const IDLE_RATIO = 1000
 
-/** A process ends, or comes to a permission prompt, without writing anything. */
+/** An agent comes to a permission prompt without writing anything, and the daemon knows only some processes. */
 const againAfter = ({ sessions }: Output<"explorer ps">, tookMs: number): number | undefined => {
   if (sessions.some(({ state }) => state === "working")) return SOON_MS
   const isAnyOpen = sessions.some(({ state }) => state !== "ended")
   return isAnyOpen ? Math.min(LONGEST_MS, Math.max(SOON_MS, IDLE_RATIO * tookMs)) : LONGEST_MS
 }
 
-/** So does a run's own process. */
+/** A run's own process may end without writing anything. */
 export const whileUnderWay = {
   againAfter: ({ run }: Output<"explorer run">): number | undefined =>
     run?.stopped === null && !run.unattended ? 5000 : undefined,

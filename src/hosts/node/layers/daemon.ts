@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
 import type { Services } from "../../../catalogue.ts"
 import { DaemonHost } from "../../../daemon/mod.ts"
@@ -14,6 +15,15 @@ import { layerShell } from "../shell.ts"
 const BROWSERS: Readonly<Record<string, ReadonlyArray<string>>> = {
   darwin: ["open"],
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
+}
+
+const hasProcess = (pid: number): boolean => {
+  try {
+    return process.kill(pid, 0)
+  } catch (error) {
+    // It is there, and another user's.
+    return Predicate.hasProperty(error, "code") && error.code === "EPERM"
+  }
 }
 
 const loadServer = () => import("../server.ts")
@@ -30,6 +40,7 @@ const daemonHost = Effect.map(Effect.context<Core | Commands | Services>(), (hos
   watchFolders: (folders, onChange) =>
     Effect.flatMap(Effect.promise(loadFolderEvents), ({ watchFolders }) => watchFolders(folders, onChange)),
   pid: process.pid,
+  hasProcess,
   untilExit: Effect.tap(Scope.make(), (scope) => {
     process.once("exit", () => Effect.runFork(Scope.close(scope, Exit.void)))
   }),
