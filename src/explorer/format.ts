@@ -1,5 +1,5 @@
 import { costText, type Totals, tokensText } from "../model/mod.ts"
-import { compact, DAY_MS, dollars, HOUR_MS, MINUTE_MS, oneLine, truncate } from "../platform/mod.ts"
+import { compact, DAY_MS, dollars, HOUR_MS, MINUTE_MS, oneLine, sumOf, truncate } from "../platform/mod.ts"
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
   const { format } = new Intl.DateTimeFormat(undefined, options)
@@ -39,22 +39,40 @@ export const localDate = (instant: number): string =>
 
 /** A step often costs less than a cent. */
 export const fineDollars = (amount: number): string =>
-  amount > 0 && amount < 0.01 ? `$${amount.toFixed(3)}` : dollars(amount)
+  amount <= 0 || amount >= 0.01 ? dollars(amount) : amount < 0.0005 ? "<$0.001" : `$${amount.toFixed(3)}`
 
 export const knownDollars = (amount: number | null): string => (amount === null ? "unknown" : fineDollars(amount))
 
 export const inAndOutText = (totals: Totals): string =>
-  `${tokensText(totals, "prompt")} in, ${tokensText(totals, "output")} out`
+  tokensText(totals) === "unknown"
+    ? "unknown"
+    : `${tokensText(totals, "prompt")} in, ${tokensText(totals, "output")} out`
 
 /** What a session or a period cost. Where no response was counted, that is not known to be nothing. */
 export const spentText = (spent: Parameters<typeof costText>[0] & Pick<Totals, "responses">): string =>
   spent.priced_cost_usd === 0 && (spent.cost_usd === null || !spent.responses) ? "unknown" : costText(spent)
 
+type Spent = Parameters<typeof spentText>[0]
+
+/** What some days or sessions cost together, with the marks that any of them would have. */
+export const spentInAll = (all: ReadonlyArray<Spent>): string => {
+  if (all.length === 0) return dollars(0)
+  const priced_cost_usd = sumOf(all, (each) => each.priced_cost_usd)
+  return spentText({
+    priced_cost_usd,
+    cost_usd: all.some(({ cost_usd }) => cost_usd === null) ? null : priced_cost_usd,
+    recorded_cost_usd: sumOf(all, (each) => each.recorded_cost_usd),
+    responses: sumOf(all, (each) => each.responses),
+  })
+}
+
 export const axisDollars = (amount: number): string =>
   Number.isInteger(amount) ? `$${compact(amount)}` : fineDollars(amount)
 
-export const percent = (share: number | null): string =>
-  share === null ? "–" : `${(share * 100).toFixed(share > 0.99 && share < 1 ? 1 : 0)}%`
+export const percent = (share: number | null): string => {
+  if (share === null) return "–"
+  return share > 0 && share < 0.005 ? "<1%" : `${(share * 100).toFixed(share > 0.99 && share < 1 ? 1 : 0)}%`
+}
 
 export const durationText = (ms: number): string => {
   const minutes = Math.round(ms / 60_000)

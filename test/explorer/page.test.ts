@@ -1,5 +1,6 @@
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
+import { fineDollars, percent, spentInAll } from "../../src/explorer/format.ts"
 import { periodsOf, unitFor } from "../../src/explorer/overview/periods.ts"
 import { editIn, filesInPatch, patchedFiles } from "../../src/explorer/sessions/edits.ts"
 import { withoutShortcuts } from "../../src/explorer/tasks/reduction.ts"
@@ -23,6 +24,19 @@ it("a chart has every period between the first day and the last", () => {
     "day",
     "week",
     "month",
+  ])
+})
+
+it("a sum says how much of it is known, and a little is not shown as nothing", () => {
+  const known = { cost_usd: 2, priced_cost_usd: 2, recorded_cost_usd: 0, responses: 1 }
+  const [unknown, free] = [null, 0].map((cost_usd) => ({ ...known, cost_usd, priced_cost_usd: 0 }))
+  const sums = [[known, known], [known, unknown], [unknown], [free], []].map(spentInAll)
+  expect(sums).toEqual(["$4.00", "$2.00+", "unknown", "$0.00", "$0.00"])
+  expect([fineDollars(0.0002), fineDollars(0.002), percent(0.002), percent(0)]).toEqual([
+    "<$0.001",
+    "$0.002",
+    "<1%",
+    "0%",
   ])
 })
 

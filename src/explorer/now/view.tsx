@@ -24,13 +24,18 @@ const MOST_RUN_TASKS = 5
 const Row = ({ session }: { readonly session: Session }) => {
   const { session_id, state, is_certain, reason, idle_seconds, context_tokens, agent, task } = session
   const where = session.repository ?? folderName(session.cwd)
+  const spent = spentText(session)
   return (
     <li>
       <div class="row unwrapped">
         <a data-row class="covers clip" href={to("session", { id: session_id, follow: 1 })}>
           {titleOf(session)}
         </a>
-        <b class="end tally">{spentText(session)}</b>
+        {spent === "unknown" ? (
+          <span class="end quiet small tally">cost unknown</span>
+        ) : (
+          <b class="end tally">{spent}</b>
+        )}
       </div>
       <div class="row small quiet">
         <span title={is_certain ? undefined : DOUBT}>

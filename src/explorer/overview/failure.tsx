@@ -7,7 +7,7 @@ import { Card, Page, Stat } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { LongText } from "../parts/text.tsx"
 import { countParam, FILTERS, param, to } from "../router.ts"
-import { ClearFilters, TranscriptFilters, transcriptFilters } from "../sessions/filters.tsx"
+import { ClearFilters, TranscriptFilters, transcriptFilters, Unreadable } from "../sessions/filters.tsx"
 import { titleOf, whereOf } from "../sessions/naming.ts"
 import { useRead } from "../use-read.ts"
 import { FailureLessons } from "./replay.tsx"
@@ -85,6 +85,7 @@ export const FailureView = () => {
   const signature = new URLSearchParams(location.search).get("signature") ?? ""
   return (
     <Page title="Failure" under={["Overview", ""]} tools={<TranscriptFilters />}>
+      <Unreadable />
       <Loaded from={useRead("explorer failure", { ...input, signature }, options)}>
         {(failure) => (
           <>

@@ -2,7 +2,7 @@ import { useMemo, useState } from "preact/hooks"
 import { NOT_RECORDED, promptTokensIn, tokensText } from "../../model/mod.ts"
 import { counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
 import type { Output } from "../client.ts"
-import { axisDollars, percent, spentText } from "../format.ts"
+import { axisDollars, percent, spentInAll, spentText } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"
 import { Segments, Select } from "../parts/controls.tsx"
 import { Card, Stat } from "../parts/layout.tsx"
@@ -14,11 +14,18 @@ import { periodName, periodsOf, tickText, unitFor } from "./periods.ts"
 type Report = Output<"trace usage">
 type Days = Report["rows"]
 
-/** The share of prompt tokens that were read from the cache. */
+const hidesCache = ({ unknown_tokens }: Days[number]): boolean => unknown_tokens?.includes("cache_read") ?? false
+
+/** The share of prompt tokens that were read from the cache, on the days for which every agent recorded that. */
 const hitRate = (days: Days): number | null => {
-  if (days.some(({ unknown_tokens }) => unknown_tokens?.includes("cache_read"))) return null
-  const prompt = sumOf(days, promptTokensIn)
-  return prompt > 0 ? sumOf(days, ({ cache_read }) => cache_read ?? 0) / prompt : null
+  const known = days.filter((day) => !hidesCache(day))
+  const prompt = sumOf(known, promptTokensIn)
+  return prompt > 0 ? sumOf(known, ({ cache_read }) => cache_read ?? 0) / prompt : null
+}
+
+const hitRateText = (days: Days): string => {
+  const rate = hitRate(days)
+  return rate === null && days.some(hidesCache) ? "unknown" : percent(rate)
 }
 
 const costOf = (days: Days, keys: ReadonlyArray<string>) =>
@@ -52,10 +59,22 @@ export const Headlines = ({
     <Stat
       label="Sessions"
       value={sessions === undefined ? "…" : grouped(sessions)}
-      note={sessions && total.priced_cost_usd ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
+      note={
+        sessions && total.priced_cost_usd
+          ? `${dollars(total.priced_cost_usd / sessions)}${total.cost_usd === null ? "+" : ""} on average`
+          : undefined
+      }
     />
-    <Stat label="Tokens" value={tokensText(total)} note={`${tokensText(total, "output")} output`} />
-    <Stat label="Cache hit rate" value={percent(hitRate(rows))} note="of prompt tokens" />
+    <Stat
+      label="Tokens"
+      value={tokensText(total)}
+      note={total.output === null ? undefined : `${tokensText(total, "output")} output`}
+    />
+    <Stat
+      label="Cache hit rate"
+      value={hitRateText(rows)}
+      note={rows.some(hidesCache) && hitRate(rows) !== null ? "on the days that record it" : "of prompt tokens"}
+    />
   </dl>
 )
 
@@ -75,7 +94,7 @@ const Key = ({
       <thead>
         <tr>
           <th>{title}</th>
-          <th class="number">{dollars(whole)}</th>
+          <th class="number">{spentInAll(days)}</th>
           <th class="number">Share</th>
         </tr>
       </thead>
@@ -101,20 +120,21 @@ export const PriceNotes = ({
   unpriced_models,
   recorded_models,
   unknown_tokens,
-}: Pick<Report, "unpriced_models" | "recorded_models" | "unknown_tokens">) => (
-  <>
-    {unknown_tokens && <p class="notice">{NOT_RECORDED}</p>}
-    {unpriced_models.length > 0 && (
-      <p class="notice">
-        No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}
-        <code>orlop trace prices</code>.
-      </p>
-    )}
-    {recorded_models.length > 0 && (
-      <p class="notice">The cost of {recorded_models.join(", ")} is as the agent recorded it, for want of a price.</p>
-    )}
-  </>
-)
+}: Pick<Report, "unpriced_models" | "recorded_models" | "unknown_tokens">) =>
+  !unknown_tokens && unpriced_models.length + recorded_models.length === 0 ? null : (
+    <div class="notice">
+      {unknown_tokens && <p>{NOT_RECORDED}</p>}
+      {unpriced_models.length > 0 && (
+        <p>
+          No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}
+          <code>orlop trace prices</code>.
+        </p>
+      )}
+      {recorded_models.length > 0 && (
+        <p>The cost of {recorded_models.join(", ")} is as the agent recorded it, for want of a price.</p>
+      )}
+    </div>
+  )
 
 const UNITS = [
   ["day", "Daily"],
@@ -136,14 +156,14 @@ export const Spend = ({ report: { rows, ...gaps } }: { readonly report: Report }
       })),
     }
   }, [rows, unit])
+  if (bands.length === 0) return <PriceNotes {...gaps} />
   const hovered = point === undefined ? undefined : periods[point]
   const axes = {
     xText: tickText(periods, unit),
     describe: (at: number) => {
       const period = periods[at]
       if (!period) return ""
-      const usd = sumOf(period.rows, ({ priced_cost_usd }) => priced_cost_usd)
-      return `${periodName(period, unit)}: ${dollars(usd)}, cache hit rate ${percent(hitRate(period.rows))}`
+      return `${periodName(period, unit)}: ${spentInAll(period.rows)}, cache hit rate ${hitRateText(period.rows)}`
     },
     onHover: setPoint,
     onPick: (at: number) =>
@@ -186,7 +206,7 @@ export const Spend = ({ report: { rows, ...gaps } }: { readonly report: Report }
               yText={axisDollars}
             />
             <p class="caption">
-              Cache hit rate <b>{percent(hitRate(hovered?.rows ?? rows))}</b>
+              Cache hit rate <b>{hitRateText(hovered?.rows ?? rows)}</b>
             </p>
             <Chart
               {...axes}

@@ -54,6 +54,7 @@ const Headlines = ({ session, course }: Pick<Whole, "session" | "course">) => {
   const { started_at: start, ended_at: end } = session
   const sizes = course.context_tokens.filter((size) => size !== null)
   const [last, peak] = [sizes.at(-1), sizes.reduce((a, b) => Math.max(a, b), 0)]
+  const showsCache = last && !session.unknown_tokens?.includes("cache_read")
   return (
     <dl class="stats">
       <Stat
@@ -64,7 +65,7 @@ const Headlines = ({ session, course }: Pick<Whole, "session" | "course">) => {
       <Stat
         label="Steps"
         value={grouped(session.steps)}
-        note={start && end ? `in ${durationText(Date.parse(end) - Date.parse(start))}` : undefined}
+        note={start && end && start !== end ? `in ${durationText(Date.parse(end) - Date.parse(start))}` : undefined}
       />
       <Stat
         label="Tokens in context"
@@ -73,8 +74,8 @@ const Headlines = ({ session, course }: Pick<Whole, "session" | "course">) => {
       />
       <Stat
         label="Cache rewrites"
-        value={last ? grouped(course.cache_rewrites.length) : "unknown"}
-        note={last ? `and ${counted(course.compactions.length, "compaction")}` : undefined}
+        value={showsCache ? grouped(course.cache_rewrites.length) : "unknown"}
+        note={showsCache ? `and ${counted(course.compactions.length, "compaction")}` : undefined}
       />
     </dl>
   )

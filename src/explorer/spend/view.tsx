@@ -3,7 +3,7 @@ import { useState } from "preact/hooks"
 import { counted, dollars, sumOf } from "../../platform/mod.ts"
 import { KIND_NAMES, savingText, shortId } from "../../trace/mod.ts"
 import type { Output } from "../client.ts"
-import { axisDollars } from "../format.ts"
+import { axisDollars, spentInAll } from "../format.ts"
 import { periodName, periodsOf, tickText } from "../overview/periods.ts"
 import { PriceNotes } from "../overview/spend.tsx"
 import { Chart } from "../parts/chart.tsx"
@@ -22,9 +22,10 @@ const Periods = ({ rows }: Pick<Output<"trace usage">, "rows">) => {
   const days = periodsOf(rows, "day")
   const unit = days.length > LONGEST_MONTH && periodsOf(rows, "month").length > 2 ? "month" : "day"
   const periods = unit === "day" ? days : periodsOf(rows, unit)
-  if (periods.length < 2) return null
   const costs = periods.map((period) => sumOf(period.rows, ({ priced_cost_usd }) => priced_cost_usd))
-  const describe = (at: number) => (periods[at] ? `${periodName(periods[at], unit)}: ${dollars(costs[at] ?? 0)}` : "")
+  if (periods.length < 2 || !costs.some(Boolean)) return null
+  const describe = (at: number) =>
+    periods[at] ? `${periodName(periods[at], unit)}: ${spentInAll(periods[at].rows)}` : ""
   return (
     <Card
       title={`By ${unit}`}
@@ -116,10 +117,15 @@ const Whole = () => {
   return (
     <Loaded from={useRead("trace profile", { ...input, session: param("session") }, options)}>
       {(profile) => {
-        const { total_usd, unpriced_models, sessions, responses, findings } = profile
+        const { total_usd, unpriced_models, unknown_tokens, sessions, responses, findings } = profile
+        const isPartial = unpriced_models.length > 0 || unknown_tokens !== undefined
         return total_usd === 0 ? (
           <div class="card">
-            {responses === 0 ? <NoSessions /> : <Empty title="The cost of these sessions is unknown" />}
+            {responses === 0 ? (
+              <NoSessions />
+            ) : (
+              <Empty title={isPartial ? "The cost of these sessions is unknown" : "These sessions cost nothing"} />
+            )}
             <PriceNotes {...profile} />
           </div>
         ) : (
@@ -129,7 +135,7 @@ const Whole = () => {
                 <Crumbs />
                 <span class="quiet small">
                   {dollars(total_usd)}
-                  {unpriced_models.length > 0 && "+"} in {counted(sessions, "session")}, at API prices
+                  {isPartial && "+"} in {counted(sessions, "session")}, at API prices
                 </span>
               </header>
               {isKind(kind) ? <Parts profile={profile} kind={kind} /> : <Kinds profile={profile} />}
