@@ -132,6 +132,14 @@ describe.skipIf(!hasChromium)("the explorer's views, from Los Angeles", () => {
     expect(await tab.text()).toMatch(/Mar 1, 2026 ×.*1 session · \$2\.00/s)
   })
 
+  it("leads from the bar of a month that the period cuts to no more than that bar", async () => {
+    await tab.visit("./?from=2026-03-03&until=2026-03-05&by=month")
+    const chart = tab.page.getByRole("slider", { name: "Spend by month" })
+    await chart.press("End")
+    expect(await chart.getAttribute("aria-valuetext")).toContain("March 2026: $6.00")
+    expect(await tab.press("Enter")).toContain("1 session · $6.00")
+  })
+
   it("drills from a month to one tool call, with figures that the command line gives", async () => {
     await tab.visit("spend")
     await tab.page.getByRole("slider", { name: "Spend by month" }).press("End")

@@ -8,6 +8,7 @@ import { Segments, Select } from "../parts/controls.tsx"
 import { Card, Stat } from "../parts/layout.tsx"
 import { Swatch } from "../parts/network.tsx"
 import { choice, go, to } from "../router.ts"
+import { narrowedTo } from "../sessions/filters.tsx"
 import { SERIES_COLOURS } from "../theme.ts"
 import { periodName, periodsOf, tickText, unitFor } from "./periods.ts"
 
@@ -166,15 +167,7 @@ export const Spend = ({ report: { rows, ...gaps } }: { readonly report: Report }
       return `${periodName(period, unit)}: ${spentInAll(period.rows)}, cache hit rate ${hitRateText(period.rows)}`
     },
     onHover: setPoint,
-    onPick: (at: number) =>
-      go(
-        to("sessions", {
-          days: undefined,
-          from: periods[at]?.from,
-          until: periods[at]?.until,
-          sort: "cost",
-        }),
-      ),
+    onPick: (at: number) => go(to("sessions", { ...narrowedTo(periods[at]), sort: "cost" })),
   }
   const tools = (
     <>

@@ -6,7 +6,7 @@ import { useLive } from "../live.ts"
 import { Command } from "../parts/command.tsx"
 import { Segments, Select } from "../parts/controls.tsx"
 import { Empty } from "../parts/states.tsx"
-import { choice, FILTERS, param, withParams } from "../router.ts"
+import { choice, FILTERS, type Params, param, withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
 
 /** The filters as an operation takes them. */
@@ -17,6 +17,16 @@ export const transcriptFilters = () => {
   return {
     input: { since: param("from") ?? (days > 0 ? first : undefined), until: param("until"), agent: param("agent") },
     options: { everywhere: param("scope") !== "project" || param("project") === undefined },
+  }
+}
+
+/** The filters for one bar of a chart. A week or a month may reach past the period on show, and its bar does not. */
+export const narrowedTo = (bar: { readonly from: string; readonly until: string } | undefined): Params => {
+  const { since, until } = transcriptFilters().input
+  return {
+    days: undefined,
+    from: bar && (since && since > bar.from ? since : bar.from),
+    until: bar && (until && until < bar.until ? until : bar.until),
   }
 }
 

@@ -11,7 +11,7 @@ import { Badge, Card, Page } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { Worded } from "../parts/text.tsx"
 import { go, param, to, withParams } from "../router.ts"
-import { NoSessions, TranscriptFilters, transcriptFilters, Unreadable } from "../sessions/filters.tsx"
+import { NoSessions, narrowedTo, TranscriptFilters, transcriptFilters, Unreadable } from "../sessions/filters.tsx"
 import { useRead } from "../use-read.ts"
 import { Behind, isKind, Kinds, levelUrl, Parts, type Profile, partName } from "./levels.tsx"
 
@@ -42,7 +42,7 @@ const Periods = ({ rows }: Pick<Output<"trace usage">, "rows">) => {
         yText={axisDollars}
         describe={describe}
         onHover={setPoint}
-        onPick={(at) => go(withParams({ days: undefined, from: periods[at]?.from, until: periods[at]?.until }))}
+        onPick={(at) => go(withParams(narrowedTo(periods[at])))}
       />
     </Card>
   )
