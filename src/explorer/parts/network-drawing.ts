@@ -101,6 +101,14 @@ export const draw = (container: HTMLElement, shape: Picture["shape"], handlers: 
   network.on("tap", "edge", ({ target }) => handlers().onEdge?.(target.id()))
   network.on("mouseover mouseout", "node", ({ type }) => container.classList.toggle("picks", type === "mouseover"))
 
+  // What was in the middle stays there when the window changes its size.
+  let size = { x: network.width(), y: network.height() }
+  network.on("resize", () => {
+    const before = size
+    size = { x: network.width(), y: network.height() }
+    network.panBy({ x: (size.x - before.x) / 2, y: (size.y - before.y) / 2 })
+  })
+
   const zoomTo = (level: number) =>
     network.zoom({ level, renderedPosition: { x: network.width() / 2, y: network.height() / 2 } })
   const fitAll = () => {
