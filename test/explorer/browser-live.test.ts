@@ -111,6 +111,8 @@ describe.skipIf(!hasChromium)("the explorer, left open", () => {
     onTestFinished(() => void put(join(folder, "seen"), ""))
     await tab.visit("now")
     const running = inShop("run", "--agent", "stand-in", "--label", "night", "--max-usd", "5", "--yes")
+      // Caught at once, since it may end before the page has shown its last step.
+      .catch((error) => JSON.parse(error.stdout))
     await soon(() => tab.card("run-1")).toMatch(/under way.*1 of 2 ended.*\$0\.30 of \$5\.00/s)
 
     await tab.visit("sessions")
@@ -120,7 +122,7 @@ describe.skipIf(!hasChromium)("the explorer, left open", () => {
       .getByRole("link")
       .click()
     await soon(() => tab.page.locator("article").count()).toBe(8)
-    await running.catch((error) => expect(error.stdout).toContain("unverified"))
+    expect(JSON.stringify(await running)).toContain("unverified")
 
     await tab.visit("now")
     await tab.click("Fix the totals")
