@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
@@ -9,6 +9,7 @@ import { makeAccess } from "../../src/hosts/http/explorer/access.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { isLinkWaiting, issueTicket, redeemTicket, TICKET_MINUTES } from "../../src/team/explorer.ts"
 import { allCommands } from "../support/commands.ts"
+import { makeRepository } from "../support/git.ts"
 import { idleProcess, register } from "../support/live.ts"
 import { claude, claudePath, put } from "../trace/fixtures.ts"
 import { scratchMachine } from "./support.ts"
@@ -158,6 +159,19 @@ describe("orlop ui", () => {
       expect(answer, path).not.toContain("a1B2")
     }
     expect(await read("explorer/search", { text: secret.slice(0, 12), k: 5 })).toContain('"titled":[]')
+  })
+
+  it("traces no file outside a session's repository, by a path or by a symbolic link", async () => {
+    const [own, other] = ["own", "other"].map((name) => makeRepository(join(folder, name)))
+    for (const root of [own, other]) put(join(root, "notes.txt"), "one\ntwo\n")
+    symlinkSync(other, join(own, "link"))
+    put(claudePath(env, "placed.jsonl"), [claude.user("Take notes", { cwd: own })])
+    await orlop(["trace", "materialize"])
+    const { url } = await orlop(["ui", "--no-open"])
+    const { token } = await (await signIn(url)).json()
+    const linesOf = async (path: string) =>
+      (await (await call(url, token, "/v1/explorer/file", { path, session: "placed", limit: 5 })).json()).lines
+    expect(await Promise.all(["notes.txt", "../other/notes.txt", "link/notes.txt"].map(linesOf))).toEqual([2, 0, 0])
   })
 
   it("gives news when the process of a waiting session ends, which writes nothing", async () => {

@@ -10,6 +10,7 @@ import {
   isAbsoluteFolder,
   isUnder,
   ProgramMissing,
+  realFolder,
   StringOrNull,
   slashed,
   tidyFolder,
@@ -58,6 +59,12 @@ const locate = Effect.fnUntraced(function* (given: string, session: SessionRecor
   return { repository: undefined, folder: absentAt(file.slice(0, cut)), path: file.slice(cut + 1) }
 })
 
+/** Whether a repository has a file, and not just a symbolic link to one elsewhere. */
+const holds = Effect.fnUntraced(function* ({ root }: Repository, path: string) {
+  if (!(yield* exists(`${root}/${path}`))) return false
+  return isUnder(tidyFolder(yield* realFolder(`${root}/${path}`)), tidyFolder(yield* realFolder(root)))
+})
+
 export const file = operation({
   ...pageRead,
   path: "explorer file",
@@ -73,7 +80,7 @@ export const file = operation({
     const project = place ? yield* there(currentProject) : undefined
     const byPath = why.serve({ target: path, limit, refresh: false })
     // Git is asked only in the repository of a session or of the project.
-    const isOnDisk = repository !== undefined && (yield* exists(`${repository.root}/${path}`))
+    const isOnDisk = repository !== undefined && (yield* holds(repository, path))
     const asking = isOnDisk
       ? Effect.orElse(Loop.why({ target: `${repository.root}/${path}`, limit, refresh: false }), () => byPath)
       : byPath
