@@ -1,4 +1,4 @@
-// Checks the imports of src/ against the layout in docs/architecture.md. Type imports and `import()` count too.
+// Checks the imports of src/ against the layout in docs/contributing/architecture.md. Type imports and `import()` count too.
 import { readdirSync, readFileSync } from "node:fs"
 import { posix } from "node:path"
 import { parseAst } from "rolldown/parseAst"

@@ -6,7 +6,7 @@ import { root } from "./fingerprint.mjs"
 
 // Inside the package, so that "orlop" means this one.
 const scratch = mkdtempSync(join(root, "test", "types", "guide-"))
-const guide = readFileSync(join(root, "docs", "embedding.md"), "utf8")
+const guide = readFileSync(join(root, "docs", "embed-in-your-app.md"), "utf8")
 for (const { 1: code, index } of guide.matchAll(/^```ts\n(.*?)^```/gms))
   writeFileSync(join(scratch, `line-${guide.slice(0, index).split("\n").length}.ts`), code)
 

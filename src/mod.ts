@@ -1,4 +1,4 @@
-// The public API. docs/embedding.md describes every name here.
+// The public API. docs/embed-in-your-app.md describes every name here.
 export { Backup } from "./backup/mod.ts"
 export type { Services } from "./catalogue.ts"
 export {

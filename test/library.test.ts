@@ -20,7 +20,7 @@ it("the root exports every service and few other names, and the guide describes 
   expect(names).toEqual(expect.arrayContaining(Object.keys(Orlop)))
   expect(Orlop).toMatchObject(services)
   expect(names.length).toBeLessThanOrEqual(45)
-  const guide = readFileSync("docs/embedding.md", "utf8")
+  const guide = readFileSync("docs/embed-in-your-app.md", "utf8")
   expect(names.filter((name) => !new RegExp(`\`${name}\\b`).test(guide))).toEqual([])
 })
 

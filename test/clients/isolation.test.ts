@@ -32,5 +32,5 @@ it("nothing starts outside the namespace that the tests made", async () => {
 
 it("the docs name the pinned versions", () => {
   for (const [name, version] of Object.entries(JSON.parse(read("test/clients/package.json")).dependencies))
-    expect(read("docs/clients.md").replace(/ +/g, " ")).toContain(`\`${name}\` | ${version} |`)
+    expect(read("docs/contributing/clients.md").replace(/ +/g, " ")).toContain(`\`${name}\` | ${version} |`)
 })

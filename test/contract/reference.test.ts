@@ -13,7 +13,7 @@ import { nodeCommands } from "../../src/hosts/node/operations.ts"
 import { withCommands } from "../support/commands.ts"
 import { root } from "../support/data.ts"
 
-const folder = join(root, "docs/reference")
+const folder = join(root, "docs/reference/commands")
 const words = firstWordsOf(Object.keys(nodeCommands))
 const cell = (text: string) => text.replaceAll("|", "\\|")
 const sentence = (text: string) => `${text[0].toUpperCase()}${text.slice(1)}.`

@@ -18,5 +18,5 @@ it("the SQL reference matches the views and macros", async () => {
     ...section("Table macros", "table-macro"),
     ...section("Scalar macros", "scalar-macro"),
   ]
-  await expect(page.join("\n")).toMatchFileSnapshot("../../docs/reference/sql.md")
+  await expect(page.join("\n")).toMatchFileSnapshot("../../docs/reference/commands/sql.md")
 })

@@ -140,7 +140,7 @@ it.effect("every command in the docs parses", () =>
   Effect.gen(function* () {
     const pages = ["README.md", "CHANGELOG.md", ...filesUnder("docs", ".md"), ...filesUnder("examples", ".md")]
     let checked = 0
-    for (const page of pages.filter((name) => !name.startsWith("docs/reference/"))) {
+    for (const page of pages.filter((name) => !name.startsWith("docs/reference/commands/"))) {
       const text = readFileSync(join(root, page), "utf8").replaceAll("\\\n", " ")
       const blocks = Array.from(text.matchAll(/^ *```(?:sh|console)\n(.*?)```/gms), ([, block]) => block).join("")
       for (const [line] of blocks.matchAll(/(?<=^ *|^\$ |[|&] |[$<]\(|=\S+ )orlop .*/gm)) {

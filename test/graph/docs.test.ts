@@ -1,4 +1,4 @@
-// The end of docs/memory.md is generated here. `npm run docs` rewrites it; any other run fails if it has drifted.
+// The end of docs/reference/memory.md is generated here. `npm run docs` rewrites it; any other run fails if it has drifted.
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
@@ -9,7 +9,7 @@ import { fullName, intents, views } from "../../src/graph/rules/views.ts"
 import { grouped } from "../../src/platform/text.ts"
 import { root } from "../support/data.ts"
 
-const page = join(root, "docs/memory.md")
+const page = join(root, "docs/reference/memory.md")
 const [written] = readFileSync(page, "utf8").split(/(?<=<!-- Generated .* -->\n)/)
 const { BATCH_LIMITS, endpointText } = Ontology
 

@@ -1,5 +1,5 @@
 // Prices that genai-prices lacks. The package's own always come first, so an entry can go once it has the same.
-// Models are named as `ModelName.plain` spells them, with dashes for dots. docs/prices.md says how each was checked.
+// Models are named as `ModelName.plain` spells them, with dashes for dots. docs/reference/prices.md has the sources.
 import type { PriceSource } from "./price.ts"
 import type { GivenRates } from "./rates.ts"
 

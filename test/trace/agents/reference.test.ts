@@ -1,11 +1,11 @@
-// `npm run docs` writes the table in docs/agents.md from what each reader declares.
+// `npm run docs` writes the table in docs/reference/supported-agents.md from what each reader declares.
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { formats } from "../../../src/trace/agents/mod.ts"
 import { root } from "../../support/data.ts"
 
-const page = join(root, "docs/agents.md")
+const page = join(root, "docs/reference/supported-agents.md")
 const code = (texts) => texts.map((text) => `\`${text}\``).join(", ")
 
 /** Where an agent is looked for when no variable is set. */
