@@ -5,10 +5,22 @@ const onPostgres = {
   replacement: `${import.meta.dirname}/test/support/testing-on-postgres.ts`,
 }
 
+/** `npm run test:e2e` has these, so that `npm test` stays under five minutes. */
+const SLOW = [
+  ...["test/e2e/*.test.ts", "test/stored/**/*.test.ts", "examples/mount/*.test.ts"],
+  "test/engine/{binary,invariants,simulation}.test.ts",
+  "test/harness/setup.test.ts",
+  "test/loop/why.test.ts",
+  "test/run/chores.test.ts",
+  "test/team/{cloud,sync}.test.ts",
+  "test/trace/{places,public-data,query}.test.ts",
+  "test/trace/analysis/{embeddings,model-stages}.test.ts",
+]
+
 const filesOfMode: Record<string, Array<string>> = {
   faults: ["test/faults/*.faults.ts"],
   timing: ["test/bench/all/catalogue.ts"],
-  e2e: ["test/e2e/*.test.ts", "test/stored/**/*.test.ts", "examples/mount/*.test.ts", "test/trace/public-data.test.ts"],
+  e2e: SLOW,
   falkordb: ["test/falkordb/*.test.ts"],
   clients: ["test/clients/*.test.ts"],
 }
@@ -20,9 +32,7 @@ export default defineConfig(({ mode }) => ({
     exclude: [
       "**/node_modules/**",
       ...(mode === "postgres" ? [] : ["test/e2e/drain.test.ts"]),
-      ...(mode === "e2e" || mode === "postgres"
-        ? []
-        : ["test/e2e/**", "test/stored/**", "examples/mount/**", "test/trace/public-data.test.ts"]),
+      ...(mode === "e2e" || mode === "postgres" ? [] : SLOW),
       ...(mode === "browser" ? [] : ["test/explorer/browser*.test.ts"]),
       ...(mode === "clients" ? [] : ["test/clients/**"]),
       ...(mode === "falkordb" ? [] : ["test/falkordb/**"]),

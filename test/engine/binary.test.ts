@@ -123,6 +123,7 @@ it("14. a fresh scaffold passes its tests against the packed package, fits its t
     "-C",
     installed,
     "--strip-components=1",
+    "--exclude=node_modules",
   ])
   // Its dependencies are this checkout's, so that the test needs no registry.
   symlinkSync(join(root, "node_modules"), join(installed, "node_modules"))

@@ -21,7 +21,7 @@ export const Failures = () => {
       <Loaded from={found}>
         {({ failures, groups }) =>
           groups === 0 ? (
-            <Empty title="No tool call failed">
+            <Empty title="No failed tool call is recorded">
               Failed calls are grouped here by what went wrong, those in the most sessions first.
             </Empty>
           ) : (

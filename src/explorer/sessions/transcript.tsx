@@ -190,7 +190,7 @@ const Transcript = (whole: Whole) => {
           <div class="card">
             {steps.length === 0 ? (
               <Empty
-                title={param("only") === "errors" ? "No tool call failed in this session" : "This session has no steps"}
+                title={param("only") === "errors" ? "No failed tool call is recorded" : "This session has no steps"}
               />
             ) : (
               <Steps {...{ session, steps, found, running }} rewrites={course.cache_rewrites} />

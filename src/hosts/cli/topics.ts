@@ -31,6 +31,7 @@ export const topics = {
     context: "show the project, actor and store in use",
     config: "read and change settings",
     backend: "choose and check the store",
+    sync: "share tasks and memory through git",
     serve: "serve the store to a team",
     daemon: "serve and watch transcripts in the background",
     key: "create and revoke a server's API keys",

@@ -3,9 +3,10 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { PriceList } from "../../model/mod.ts"
 import { loadRedact, NumberOrNull, objectOf, oneLine, parseJson, type Redact, redactValue } from "../../platform/mod.ts"
+import { IS_TOTAL, promptSizeOf } from "../convert/caveats.ts"
 import { readCatalog } from "../corpus/corpus.ts"
 import { gistOf } from "../export/conversation.ts"
-import { promptOf, stepCharge, type WholeStep } from "../export/step.ts"
+import { stepCharge, type WholeStep } from "../export/step.ts"
 import { roundedCost } from "../rules/charge.ts"
 import { loadConversations } from "./loading.ts"
 import { tallyOf } from "./profile.ts"
@@ -49,7 +50,7 @@ export const courseOf = Effect.fnUntraced(function* (
   )
   return {
     context_tokens: steps.map(
-      ({ response, is_sidechain }) => (response && !is_sidechain && promptOf(response)) || null,
+      ({ response, is_sidechain }) => (response && !is_sidechain && promptSizeOf(response)) || null,
     ),
     compactions: main.flatMap(({ is_compact_summary, step_id }) => (is_compact_summary ? step_id : [])),
     cache_rewrites: rewrites.flatMap(({ at, cause, tokens, usd }) => {
@@ -57,6 +58,7 @@ export const courseOf = Effect.fnUntraced(function* (
       return step_id === undefined ? [] : { step_id, cause, tokens, usd: roundedCost(usd) }
     }),
     costliest_steps: steps
+      .filter(({ response }) => !((response?.caveats ?? 0) & IS_TOTAL))
       .map((step) => ({ step, usd: roundedCost(stepCharge(step, prices).usd) }))
       .filter(({ usd }) => usd > 0)
       .sort((a, b) => b.usd - a.usd)

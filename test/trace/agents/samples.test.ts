@@ -151,6 +151,14 @@ describe.skipIf(!hasPublicData)("the samples", () => {
   )
 
   it.effect(
+    "do not take a session's total for one step's context",
+    onSamples(function* () {
+      const { course } = yield* answer(["trace", "show", "7df5bcf0", "--page", "1"])
+      expect([new Set(course.context_tokens), course.costliest_steps]).toEqual([new Set([null]), []])
+    }),
+  )
+
+  it.effect(
     "keep their figures when the catalog is rebuilt from Parquet alone",
     onSamples(function* ({ env }) {
       const before = yield* figures()
