@@ -107,6 +107,21 @@ describe("starting", () => {
     expect(remote.refs()).toEqual(["refs/heads/main", "refs/heads/orlop-sync"])
   })
 
+  together(
+    "a remote that fetches from one place and pushes to another is synced where it pushes",
+    function* ({ clone, joined, remote }) {
+      const [ada, bo] = [yield* clone("ada"), yield* joined("bo")]
+      const upstream = join(ada.machine.cwd, "upstream.git")
+      git(ada.machine.cwd, "init", "--bare", upstream)
+      git(ada.cwd, "remote", "set-url", "origin", upstream)
+      git(ada.cwd, "remote", "set-url", "--push", "origin", remote.path)
+      for (const each of [ada, bo]) yield* each.add(`Of ${each.name}`)
+      yield* ada.ok("sync init --yes")
+      yield* syncs(bo, ada)
+      expect([(yield* alike(ada, bo)).tasks.length, git(upstream, "for-each-ref")]).toEqual([2, ""])
+    },
+  )
+
   together("nothing goes to a remote that has come to lead elsewhere, or to run a program", function* ({ joined }) {
     const ada = yield* joined("ada")
     const url = git(ada.cwd, "remote", "get-url", "origin")

@@ -46,8 +46,10 @@ export const remotesAt = Effect.fnUntraced(function* (folder: string) {
   const resets = unique(transport.flatMap(([key]) => (/\.(?:helper|extraheader)$/.test(key) ? key : [])))
   const settingOf = (wanted: string) => all.find(([key]) => key === wanted)?.[1]
   return unique(all.flatMap(([key]) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? [])).map((name): Remote => {
+    // It is fetched from where it is pushed: a remote may fetch from upstream or a cache, which lacks the ref.
+    const url = settingOf(`remote.${name}.pushurl`) ?? settingOf(`remote.${name}.url`) ?? ""
     const own = OF_REMOTE.flatMap((field): ReadonlyArray<Setting> => {
-      const value = settingOf(`remote.${name}.${field}`)
+      const value = field === "url" ? url : settingOf(`remote.${name}.${field}`)
       return value === undefined ? [] : [[`remote.orlop.${field}`, value]]
     })
     const route = local
@@ -59,7 +61,7 @@ export const remotesAt = Effect.fnUntraced(function* (folder: string) {
       name,
       route: sha256(JSON.stringify(route), 32),
       folder,
-      url: withoutCredentials(settingOf(`remote.${name}.pushurl`) ?? settingOf(`remote.${name}.url`) ?? ""),
+      url: withoutCredentials(url),
       objectFormat: settingOf("extensions.objectformat") ?? "sha1",
       settings: [...resets.map((key): Setting => [key, ""]), ...transport, ...own],
     }
