@@ -290,6 +290,22 @@ describe("claims", () => {
     yield* syncs(bo, ada)
     expect((yield* alike(ada, bo)).tasks[0].claim.actor).toBe("ada")
   })
+
+  together("a claim that lost neither renews nor frees the winner's, under the same name", function* ({ joined }) {
+    const [desk, laptop] = [yield* joined("desk"), yield* joined("laptop")]
+    const ids = [yield* desk.add("Offline first"), yield* desk.add("Offline last")]
+    yield* syncs(desk, laptop)
+    const claims = []
+    yield* laptop.ok(`task claim ${ids[0]} --as ada --offline`)
+    for (const id of ids) claims.push((yield* desk.ok(`task claim ${id} --as ada --lease 8h`)).claim)
+    yield* laptop.ok(`task claim ${ids[1]} --as ada --offline`)
+    for (const id of ids) {
+      yield* laptop.ok(`task note ${id} Trying --as ada`)
+      yield* laptop.ok(`task release ${id} --as ada`)
+    }
+    yield* syncs(laptop, desk)
+    expect((yield* alike(desk, laptop)).tasks.map(({ claim }) => claim)).toEqual(claims)
+  })
 })
 
 describe("what crosses", () => {

@@ -59,18 +59,22 @@ const withoutFailedTicks = (task: Task): Task => ({
   ),
 })
 
-/** A status and the fields that go with it change as one. Only someone who saw a task closed reopens it. */
-const rebaseState = (task: Task, { type, at, actor, data: { old, new: fresh, offline } }: NewEvent): Patch => {
+/**
+ * A status and the fields that go with it change as one. Only someone who saw a task closed reopens it. `isOusted` says
+ * that the event was made under a claim which has lost to another.
+ */
+const rebaseState = (task: Task, { type, at, actor, data }: NewEvent, isOusted: boolean): Patch => {
+  const { old, new: fresh, offline } = data
   const current = Struct.pick(task, "status", "claim", "review", "closed_at", "superseded_by")
   // A takeover holds even if the last holder had let go meanwhile.
   const status = type === "claim_taken" && task.status === "open" ? "in_progress" : fresh.status
-  const isAnothers = task.claim !== null && task.claim.actor !== old.claim?.actor
+  const isAnothers = task.claim !== null && (isOusted || task.claim.actor !== old.claim?.actor)
   const givesWay = offline
     ? task.status === "in_review" || (task.claim !== null && !same(task.claim, old.claim))
     : isAnothers && (type === "lease_renewed" || (status === "open" && old.status === "in_progress"))
   if (givesWay) return { ...current, lease_ms: task.lease_ms }
   if (status === undefined) {
-    const isMeant = type === "claim_taken" || task.claim?.actor === old.claim?.actor
+    const isMeant = type === "claim_taken" || !isAnothers
     return {
       ...current,
       ...(fresh.claim && task.claim && isMeant && { claim: fresh.claim }),
@@ -109,6 +113,8 @@ export const settle = (id: string, history: SharedHistory) => {
   let taking: SharedEvent | undefined
   let losses: Array<Loss> = []
   const wordings: Wordings = new Map()
+  // The claims that lost, as each was renewed. A name does not tell them apart, since two machines may share it.
+  const ousted: Array<Task["claim"]> = []
 
   for (const given of history) {
     const event = given.type === "created" ? asChange(given, creation) : given
@@ -117,9 +123,10 @@ export const settle = (id: string, history: SharedHistory) => {
     const { overwritten = [], ...criteria } = fresh.criteria
       ? rebaseCriteria(task, event, wordings)
       : { criteria: task.criteria, next_criterion: Math.max(task.next_criterion, fresh.next_criterion ?? 0) }
+    const isOusted = !same(task.claim, old.claim) && has(ousted, old.claim ?? null)
     const set: Patch = {
       ...fresh,
-      ...rebaseState(task, event),
+      ...rebaseState(task, event, isOusted),
       ...criteria,
       ...(fresh.labels && { labels: rebaseList(task.labels, old.labels, fresh.labels) }),
       ...(fresh.needs && { needs: rebaseList(task.needs, old.needs, fresh.needs) }),
@@ -144,6 +151,8 @@ export const settle = (id: string, history: SharedHistory) => {
       lose("claim", task.claim.actor, ({ claim }) => claim?.actor ?? null)
     if (isTaking(event) && next.claim && next.claim.actor !== fresh.claim?.actor)
       lose("claim", fresh.claim?.actor, ({ claim }) => claim?.actor ?? null)
+    const loser = next.claim === fresh.claim ? task.claim : fresh.claim
+    if (loser && (isOusted || isTaking(event))) ousted.push(loser)
     if (next.claim === null) taking = undefined
     else if (isTaking(event) && next.claim === fresh.claim) taking = event
     for (const { index, wording } of overwritten)
