@@ -391,6 +391,38 @@ describe("what crosses", () => {
     for (const text of [session, ada.cwd, ada.machine.home]) expect(remote.text()).not.toContain(text)
   })
 
+  together("a cost whose tokens were not recorded arrives as unknown", function* ({ clone, joined, remote, time }) {
+    const [ada, bo] = [yield* clone("ada"), yield* joined("bo")]
+    const [folder, session] = [
+      join(ada.machine.userHome, ".cursor/projects/shop"),
+      "00000000-0000-4000-8000-000000000001",
+    ]
+    const said = (role, text) => `${JSON.stringify({ role, message: { content: [{ type: "text", text }] } })}\n`
+    put(join(folder, ".workspace-trusted"), JSON.stringify({ workspacePath: ada.cwd }))
+    put(
+      join(folder, `agent-transcripts/${session}/${session}.jsonl`),
+      said("user", "<timestamp>Monday, Jun 1, 2026, 11:35 AM (UTC)</timestamp>\n<user_query>Round it</user_query>") +
+        said("assistant", "Done."),
+    )
+    const id = yield* ada.add("Uncounted")
+    yield* ada.ok(`task session add ${id} ${session}`)
+    time.now += 86_400_000
+    yield* ada.ok("trace materialize")
+    const { machine } = yield* ada.ok("sync init --usage --yes")
+    expect((yield* bo.ok("sync")).findings).toEqual([])
+    const counts = { input: null, output: null, cache_creation: null, cache_read: null }
+    const unknown = { ...counts, unknown_tokens: Object.keys(counts), cost_usd: null, responses: 1 }
+    expect((yield* bo.ok(`task cost ${id}`)).cost).toMatchObject({ ...unknown, machines: [machine.name] })
+    expect((yield* bo.print(`task cost ${id}`)).stdout).toContain(`unknown for unknown tokens on ${machine.name}`)
+    expect(yield* bo.ok("trace usage --by machine")).toMatchObject({ rows: [unknown], total: unknown })
+
+    // Worked out again, it is the same, and is not sent again.
+    const head = remote.head()
+    time.now += 3_600_000
+    yield* ada.ok("sync")
+    expect(remote.head()).toBe(head)
+  })
+
   together(
     "a forget reaches every clone, and one that was offline does not bring it back",
     function* ({ joined, remote }) {
