@@ -122,6 +122,17 @@ describe("starting", () => {
     },
   )
 
+  together("a second project is not merged into the one that the ref holds", function* ({ joined, remote }) {
+    const ada = yield* joined("ada")
+    yield* ada.ok("project create diary")
+    yield* ada.add("Private", "--project diary")
+    const { exitCode, json } = yield* ada.attempt("sync init --yes --project diary")
+    expect([exitCode, json.message]).toEqual([78, expect.stringContaining("holds the project shop")])
+    expect(remote.text()).not.toContain("Private")
+    yield* ada.ok("config set sync.branch diary")
+    expect((yield* ada.ok("sync init --yes --project diary")).sent.tasks).toBe(1)
+  })
+
   together("nothing goes to a remote that has come to lead elsewhere, or to run a program", function* ({ joined }) {
     const ada = yield* joined("ada")
     const url = git(ada.cwd, "remote", "get-url", "origin")
@@ -478,6 +489,20 @@ describe("what crosses", () => {
       expect((yield* alike(ada, bo, yield* joined("ed"))).claims).toHaveLength(2)
     },
   )
+
+  together("a clone does not stop sharing unawares while a forget is unsent", function* ({ joined }) {
+    const ada = yield* joined("ada")
+    const id = yield* ada.add("The zebra plan")
+    yield* ada.ok("sync")
+    yield* ada.ok(`task forget ${id} --force -m private`)
+    expect((yield* ada.attempt("sync init --undo")).json).toMatchObject({
+      error: "confirmation_required",
+      hint: "orlop sync",
+    })
+    expect((yield* ada.ok("status")).sync.unsent.erasures).toBe(1)
+    expect((yield* ada.print("sync init --undo --yes")).stderr).toContain("not sent to the other clones: 1 erasure")
+    expect((yield* ada.ok("status")).sync).toBeNull()
+  })
 
   together("joining erases nothing that either side wrote apart from the other", function* ({ clone, joined }) {
     const [ada, bo] = [yield* joined("ada"), yield* clone("bo")]

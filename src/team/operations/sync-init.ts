@@ -14,11 +14,13 @@ import { countMemory, SharedMemory } from "../../graph/mod.ts"
 import { counted, deletePath, isoNow, textOfFile } from "../../platform/mod.ts"
 import {
   callerRepository,
+  changesText,
   currentProject,
   NotARepository,
   type Project,
   Projects,
   projectErrors,
+  RemoteUnusable,
   remoteErrors,
   Settings,
   sharedFacts,
@@ -30,8 +32,18 @@ import { syncBranch } from "../settings.ts"
 import { holdTurn } from "../sync/exchange.ts"
 import { Introduction } from "../sync/facts.ts"
 import { erasuresBut, onTasks, writeTo } from "../sync/pull.ts"
+import { countUnsent } from "../sync/push.ts"
 import { folderOf, remotesAt } from "../sync/remote.ts"
-import { deleteState, loadState, NO_PROGRESS, type State, saveState, syncFile, type Terms } from "../sync/state.ts"
+import {
+  allStates,
+  deleteState,
+  loadState,
+  NO_PROGRESS,
+  type State,
+  saveState,
+  syncFile,
+  type Terms,
+} from "../sync/state.ts"
 import { BY_HAND, hasUnread, Synced, syncedLines, syncNow } from "./sync.ts"
 
 const OWN_REF = "refs/orlop/sync"
@@ -76,6 +88,19 @@ const choiceFor = Effect.fnUntraced(function* ({ remote: named, usage }: typeof 
   } satisfies Choice
 })
 
+/** A ref holds one project, so a second one would be merged into the first, in every clone and for good. */
+const requireFreeRef = Effect.fnUntraced(function* (project: Project | undefined, { folder, url, ref }: Choice) {
+  const other = (yield* (yield* Store).read(allStates)).find(
+    ({ project_id, terms }) =>
+      project_id !== project?.id && terms.folder === folder && terms.url === url && terms.ref === ref,
+  )
+  if (!other) return
+  const name = (yield* (yield* Projects).registry).projects.find(({ id }) => id === other.project_id)?.name
+  return yield* new RemoteUnusable({
+    message: `nothing was sent, since ${ref} on ${url} holds the project ${name}, and the two would become one; name another place with --remote or sync.branch`,
+  })
+})
+
 const preview = Effect.fnUntraced(function* (project: Project | undefined, { remote, url, ref, usage }: Choice) {
   const { read } = yield* Store
   const tasks = project ? (yield* read(onTasks(project, SharedTasks.taskUids))).size : 0
@@ -90,8 +115,18 @@ const preview = Effect.fnUntraced(function* (project: Project | undefined, { rem
   ].filter((line) => line !== undefined)
 })
 
-const stopSharing = Effect.fnUntraced(function* (project: Project | undefined, state: State | undefined) {
+const stopSharing = Effect.fnUntraced(function* (project: Project | undefined, state: State | undefined, yes: boolean) {
   if (!project || !state) return yield* new NotShared({ message: "this project is not shared through git" })
+  const [{ confirm, warn }, { read }] = [yield* Feedback, yield* Store]
+  const unsent = yield* read(onTasks(project, countUnsent(state)))
+  // Other changes go when the clone joins again. An erasure would by then count as this clone's alone.
+  const risk = "what you forgot since the last sync would stay on the remote and in the other clones for good"
+  if (unsent.erasures > 0 && !yes && !(yield* confirm(`If you stop now, ${risk}.\nStop all the same?`)))
+    return yield* new WriteRequired({
+      message: `it is still shared, since ${risk}; sync first, or add --yes`,
+      hint: command`sync`,
+    })
+  if (Object.values(unsent).some(Boolean)) yield* warn(`not sent to the other clones: ${changesText(unsent)}`)
   yield* holdTurn(project, BY_HAND)
   yield* writeTo(project, deleteState(project.id))
   yield* deletePath(yield* syncFile(project.id, "mirror.git"))
@@ -142,8 +177,9 @@ export const init = operation({
   run: Effect.fnUntraced(function* (input) {
     const project = yield* currentProject
     const state = yield* (yield* Store).read(loadState(project?.id ?? ""))
-    if (input.undo) return yield* stopSharing(project, state)
+    if (input.undo) return yield* stopSharing(project, state, input.yes)
     const choice = yield* choiceFor(input, state)
+    yield* requireFreeRef(project, choice)
     const shown = (yield* preview(project, choice)).join("\n")
     const { confirm, note } = yield* Feedback
     if (input.yes) yield* note(shown)
