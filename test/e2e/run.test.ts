@@ -109,6 +109,7 @@ it("judges each task itself, hands failures back, and builds on the work of depe
 
   expect([git("rev-parse", "HEAD"), git("status", "--porcelain")]).toEqual([head, ""])
   expect((await json("trace", "usage")).total.cost_usd).toBeCloseTo(report.cost_usd, 6)
+  expect((await json("task", "cost", "shop-1")).cost).toMatchObject({ cost_usd: 0.3, responses: 2 })
   expect(await json("run", "report")).toMatchObject(report)
   expect((await json("digest")).run).toMatchObject({ id: "run-1", stopped: "finished" })
   expect(JSON.stringify(await json("engine", "log", "--limit", "200"))).toContain("run-1 works on shop-2")

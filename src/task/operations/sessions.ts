@@ -37,6 +37,10 @@ export const sessionAdd = operation({
   render: ({ task, session }, style) => [`${session} is working on ${task}.`, style.next(command`task show ${task}`)],
 })
 
+/** For a run, which holds the claim itself, and learns of its agent's sessions only after they have begun. */
+export const countSessionsTowards = (task: string, sessions: ReadonlyArray<string>, since: number) =>
+  writing({}, () => Effect.forEach(sessions, (session) => linkSession(task, session, since), { discard: true }))
+
 const anyTask = optional(Name, "the task's id (default: all)")
 
 export const sessionList = operationWithLocalStep({

@@ -6,10 +6,11 @@ import { EventRow } from "./journal.ts"
 import type { Query } from "./transaction.ts"
 import { query } from "./transaction.ts"
 
-export const linkSession = (task: string, session: string): Query<unknown> =>
+/** From now on, unless an earlier time is given. */
+export const linkSession = (task: string, session: string, since?: number): Query<unknown> =>
   query(
     ({ sql, project, by }) => sql`insert into task_sessions (project_id, task_id, session, claimed_at)
-      values (${project.id}, ${task}, ${session}, ${isoTime(by.now)}) on conflict do nothing`,
+      values (${project.id}, ${task}, ${session}, ${isoTime(since ?? by.now)}) on conflict do nothing`,
   )
 
 interface Among {

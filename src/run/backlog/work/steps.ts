@@ -6,7 +6,7 @@ import type { Problem } from "../../../contract/mod.ts"
 import type { Outcome } from "../../../loop/mod.ts"
 import { isoTime, localTime, Machine, MINUTE_MS, oneLine, truncate } from "../../../platform/mod.ts"
 import type { Caller } from "../../../project/mod.ts"
-import { finishByCommands, TaskService } from "../../../task/mod.ts"
+import { countSessionsTowards, finishByCommands, TaskService } from "../../../task/mod.ts"
 import { usageLimitIn } from "../../agents/usage-limit.ts"
 import type { ShownTask } from "../../briefing.ts"
 import { type ChoresServices, taskWithId } from "../../queue.ts"
@@ -51,10 +51,14 @@ const claim = Effect.fnUntraced(function* ({ shift: { run }, planned: { id } }: 
 
 const prepare = Effect.fnUntraced(function* (job: Job, progress: Progress) {
   const { shift, planned } = job
-  const reason =
-    (yield* whyStop(shift)) ?? (versionOf(yield* taskWithId(planned.id)) === planned.version ? undefined : CHANGED)
-  if (reason) return ended(progress, "stopped", progress.reason ? `${reason}; before that, ${progress.reason}` : reason)
+  const stopped = (reason: string) =>
+    ended(progress, "stopped", progress.reason ? `${reason}; before that, ${progress.reason}` : reason)
+  const isChanged = Effect.map(taskWithId(planned.id), (task) => versionOf(task) !== planned.version)
+  const reason = (yield* whyStop(shift)) ?? ((yield* isChanged) ? CHANGED : undefined)
+  if (reason) return stopped(reason)
   yield* claim(job)
+  // In a shared project, the claim has brought in what other clones changed.
+  if (yield* isChanged) return stopped(CHANGED)
   const place = progress.place ?? (yield* prepareWorktree(shift.run.plan, planned, job.worktrees))
   return {
     ...progress,
@@ -102,6 +106,7 @@ const work = Effect.fnUntraced(function* (job: Job, progress: Progress, place: P
   }
   const state = yield* followAgent(shift, planned.id, name, reading)
   yield* spendings.settle
+  yield* countSessionsTowards(planned.id, reading()?.sessions ?? [], state?.startedAt ?? progress.started_at)
   // It may have exited before its model was seen to have no price.
   yield* haltIfBlind(shift, reading(), 0)
   const task = yield* taskWithId(planned.id)
