@@ -146,30 +146,33 @@ it("the daemon sends and receives with nobody asking", async () => {
   expect((await bo.shared()).tasks).toMatchObject([{ id: wanted, claim: { actor: "web" } }])
 })
 
-it("a run claims through the remote, leaves another machine's run alone, and sends what it did", async () => {
+it("a run leaves alone what another machine has claimed or changed, and sends what it did and spent", async () => {
   const [ada, bo] = (await clones(2)).all
   git(ada.cwd, "commit", "--allow-empty", "-m", "start")
   const agents = { "stand-in": { command: [process.execPath, join(root, "test/run/stand-in.mjs")] } }
   await ada.ok(`config set engine.agents ${JSON.stringify(agents)}`)
   const body = 'script: [{"responses":1}]'
-  const tasks = ["free", "taken"].map((key) => ({ key, title: key, body, verify: ["true"] }))
+  const tasks = ["changed", "free", "taken"].map((key) => ({ key, title: key, body, verify: ["true"] }))
   writeFileSync(join(bo.cwd, "plan.json"), JSON.stringify({ plan: "night", tasks }))
   await bo.ok("task apply plan.json")
   await bo.ok("sync")
-  const [free, taken] = (await bo.shared()).tasks.map(({ id }) => id)
-  // The other clone claims after the run has made its plan, just before the run's first claim.
-  const claim = `cd ${bo.cwd}; env -i ${Object.entries(bo.env)
+  const [changed, free, taken] = (await bo.shared()).tasks.map(({ id }) => id)
+  // The other clone acts after the run has made its plan, just before the run's first claim.
+  const asBo = `cd ${bo.cwd}; env -i ${Object.entries(bo.env)
     .map(([name, value]) => `${name}='${value}'`)
-    .join(" ")} ${process.execPath} ${bin} task claim ${taken} --as run-1`
+    .join(" ")} ${process.execPath} ${bin}`
+  const claim = `${asBo} task edit ${changed} --title Unapproved; ${asBo} task claim ${taken} --as run-1`
   const first = join(ada.folder, "first")
   const env = ada.withGit(
     `[ "$2" = push ] && mkdir ${first} 2>/dev/null && (${claim}) > ${first}/log 2>&1; exec ${realGit} "$@"`,
   )
   const report = (await ada.run("run --agent stand-in --max-usd 5 --yes", env)).json()
   expect(readFileSync(join(first, "log"), "utf8")).toContain("in_progress")
-  expect(report.tasks.map(({ outcome }) => outcome).sort()).toEqual(["not_started", "verified"])
+  expect(report.tasks.map(({ outcome }) => outcome).sort()).toEqual(["not_started", "not_started", "verified"])
+  expect(readFileSync(join(ada.env.HOME, "starts.jsonl"), "utf8")).not.toContain("Unapproved")
   await bo.ok("sync")
-  expect(await bo.ok(`task show ${free}`)).toMatchObject({ status: "done", workspace: null })
+  expect(await bo.ok(`task show ${free}`)).toMatchObject({ status: "done", workspace: null, cost: { cost_usd: 0.15 } })
+  expect((await bo.ok(`task show ${changed}`)).status).toBe("open")
   expect((await bo.ok(`task show ${taken}`)).status).toBe("in_progress")
 })
 

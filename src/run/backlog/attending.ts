@@ -6,8 +6,9 @@ import { Feedback } from "../../contract/mod.ts"
 import { closeAttempt, completeGoal, dropLeaseOf, openWorkOn, workFor } from "../../engine/mod.ts"
 import { capOf, spelled } from "../../loop/mod.ts"
 import { dollars, inRealTime, StopSignal } from "../../platform/mod.ts"
-import { catchUp, homePath } from "../../project/mod.ts"
+import { catchUp, homePath, sharingStatus } from "../../project/mod.ts"
 import { awaitLock, Store } from "../../store/mod.ts"
+import { inFreshCorpus } from "../../trace/mod.ts"
 import { taskWithId } from "../queue.ts"
 import { PLUGIN } from "./manifest.ts"
 import { asRun } from "./offers.ts"
@@ -104,6 +105,15 @@ const watch = Effect.fnUntraced(function* (from: Run) {
 
 const SYNCING = { limit: "20 seconds", withTotals: true } as const
 
+/** A few seconds' reading at most, with no wait for another reader. */
+const readTranscripts = inFreshCorpus({ refresh: true, patienceMs: 0, mostBytes: 200_000_000 })(Effect.succeed({}))
+
+/** Costs are shared from the corpus, which has yet to read what the run's agents wrote. */
+const lastSync = Effect.gen(function* () {
+  yield* Effect.ignore(Effect.whenEffect(readTranscripts, Effect.map(sharingStatus, Boolean)))
+  yield* catchUp({ ...SYNCING, always: true })
+})
+
 const INTERRUPTED: Halt = { why: "interrupted", reason: "the run was interrupted" }
 
 /** Gives the run once it has ended. The caller holds its attendance, so any engine that still bears its name is dead. */
@@ -119,6 +129,6 @@ export const attend = Effect.fnUntraced(function* (run: Run) {
   )
   return yield* Effect.raceFirst(watch(run), engine).pipe(
     Effect.onInterrupt(() => Effect.ignore(haltRun(run, INTERRUPTED))),
-    Effect.zipLeft(catchUp({ ...SYNCING, always: true })),
+    Effect.zipLeft(lastSync),
   )
 }, Effect.scoped)

@@ -34,7 +34,7 @@ const syncIfDue = Effect.fnUntraced(
       project,
       updateState(project.id, () => ({ tried_at: isoTime(now) })),
     )
-    if (withTotals && (yield* areTotalsDue(project, state))) yield* gatherTotals(project)
+    if (withTotals && (always || (yield* areTotalsDue(project, state)))) yield* gatherTotals(project)
     yield* exchange(project, IN_BACKGROUND, NO_PROPOSAL)
   },
   Effect.scoped,
