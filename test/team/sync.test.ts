@@ -214,6 +214,25 @@ describe("merging", () => {
     expect((yield* ada.ok(`task show ${waitsFor}`)).title).toBe("Of bo")
   })
 
+  together("a forgotten task's id is neither given to its namesake nor taken for it", function* ({ clone }) {
+    const [ada, bo, cy] = [yield* clone("ada"), yield* clone("bo"), yield* clone("cy")]
+    for (const each of [ada, bo, cy]) yield* each.add(`Of ${each.name}`)
+    const waiting = yield* ada.add("Waits", "--after shop-1")
+    for (const each of [ada, bo]) yield* each.ok("sync init --yes")
+    yield* bo.ok(`task dep ${waiting} shop-1`)
+    yield* ada.ok("task forget shop-1 --force -m private")
+    yield* syncs(ada, bo, ada)
+    for (const { ok } of [ada, bo]) {
+      const { after } = yield* ok(`task show ${waiting}`)
+      expect(yield* Effect.forEach(after, (id) => ok(`task show ${id}`))).toMatchObject([{ title: "Of bo" }])
+    }
+    yield* cy.ok("sync init --yes")
+    yield* ada.ok("sync")
+    expect((yield* ada.attempt("task show shop-1")).exitCode).toBe(3)
+    const { id } = (yield* ada.ok("task list")).tasks.find(({ title }) => title === "Of cy")
+    expect((yield* cy.ok(`task show ${id}`)).id).toBe("shop-1")
+  })
+
   together("a rejected push, a lost ref and a damaged mirror lose nothing", function* ({ joined, remote }) {
     const [ada, bo] = [yield* joined("ada"), yield* joined("bo")]
     yield* bo.add("Of bo")

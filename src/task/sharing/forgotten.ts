@@ -11,6 +11,7 @@ import {
   type Tombstone,
 } from "../storage/forgetting.ts"
 import { reserveIds, taskUids } from "../storage/tasks.ts"
+import { aliasNamesakesOf } from "./naming.ts"
 
 /** Of two erasures of one task, the one that erases more holds, and then the later. */
 const rankOf = ({ text_only, at }: Tombstone): string => `${text_only ? 0 : 1} ${at}`
@@ -43,6 +44,7 @@ export const doomedBy = Effect.fnUntraced(function* (tombstones: ReadonlyArray<T
       for (const copy of yield* copiesOf(uid)) yield* (tombstone.text_only ? eraseWords : eraseTask)(copy, tombstone)
     yield* saveTombstones(tombstones)
     yield* reserveIds(tombstones.map(({ task }) => task))
+    yield* aliasNamesakesOf(tombstones.flatMap(({ task, text_only }) => (text_only ? [] : [task])))
     return copies.map(({ task }) => task.id)
   })
   return { texts: copies.length > 0 ? yield* ownWordsOf(copies) : [], erase }

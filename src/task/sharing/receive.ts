@@ -105,7 +105,7 @@ export const receive = Effect.fnUntraced(function* (
   const names = new Map(records.map(({ task }) => [`${task.uid} ${task.id}`, task]))
   const { ids, uids, lookUp, fresh, renamed, erasedIdOf, erasedIds } = yield* nameTasks([...names.values()], isCreated)
   for (const { id, as } of renamed)
-    findings.push({ kind: "renamed", message: `another clone's ${id} is ${as} here, since a task here has its id` })
+    findings.push({ kind: "renamed", message: `another clone's ${id} is ${as} here, since that id is taken` })
 
   const touched = [...sent.keys()].flatMap((uid) => ids.get(uid) ?? [])
   const held = touched.filter((id) => !fresh.has(id))
@@ -118,6 +118,8 @@ export const receive = Effect.fnUntraced(function* (
       ...records.flatMap(({ references }) => references.map(({ uid }) => uid)),
     ],
   })
+  // What named a forgotten task must not come to name a living one that has its id here.
+  const ifErased = (id: string | undefined) => (id !== undefined && erasedIds.has(id) && !uids.has(id) ? id : undefined)
   const mergeOf = ([uid, own]: readonly [string, ReadonlyArray<EventRecord>]): ReadonlyArray<Merge> => {
     const id = ids.get(uid)
     if (id === undefined && erasedIdOf(uid) !== undefined) return []
@@ -129,8 +131,8 @@ export const receive = Effect.fnUntraced(function* (
     if (id === undefined) return []
     const destination = {
       ...{ id, history, known: stored.get(id), warn: () => {} },
-      resolve: (reference: string) => (erasedIds.has(reference) ? reference : undefined),
-      idOfUid: (each: string) => ids.get(each) ?? erasedIdOf(each),
+      resolve: ifErased,
+      idOfUid: (each: string) => ids.get(each) ?? ifErased(erasedIdOf(each)),
     }
     const copies = copiesIn(usable, unsentMarks.size > 0 && unsentMarks.has(markOf(uid)))
     return [arrivalOfCopies(copies, destination, (each) => uids.has(each), by)]
