@@ -443,8 +443,15 @@ describe("what crosses", () => {
     const counts = { input: null, output: null, cache_creation: null, cache_read: null }
     const unknown = { ...counts, unknown_tokens: Object.keys(counts), cost_usd: null, responses: 1 }
     expect((yield* bo.ok(`task cost ${id}`)).cost).toMatchObject({ ...unknown, machines: [machine.name] })
-    expect((yield* bo.print(`task cost ${id}`)).stdout).toContain(`unknown for unknown tokens on ${machine.name}`)
-    expect(yield* bo.ok("trace usage --by machine")).toMatchObject({ rows: [unknown], total: unknown })
+    expect((yield* bo.print(`task cost ${id}`)).stdout).toContain(
+      `unknown (not all tokens are recorded), on ${machine.name}`,
+    )
+    expect(yield* bo.ok("trace usage --by machine")).toMatchObject({
+      rows: [unknown],
+      total: unknown,
+      unknown_tokens: unknown.unknown_tokens,
+      unpriced_models: [],
+    })
 
     // Worked out again, it is the same, and is not sent again.
     const head = remote.head()

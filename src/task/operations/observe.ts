@@ -59,7 +59,8 @@ const spendingText = (cost: TaskCost): string => {
     ...(cost.sessions.length > 0 ? [`in ${counted(cost.sessions.length, "session")}`] : []),
     ...(cost.machines ? [`on ${cost.machines.join(", ")}`] : []),
   ]
-  return `${costInWords(cost)} for ${tokens} tokens ${places.join(" here and ")}`
+  const spent = tokens === "unknown" ? `${costInWords(cost)},` : `${costInWords(cost)} for ${tokens} tokens`
+  return `${spent} ${places.join(" here and ")}`
 }
 
 export const show = operationWithLocalStep({
@@ -119,7 +120,7 @@ export const show = operationWithLocalStep({
 
 export const cost = operation({
   path: "task cost",
-  description: "show what agents spent while they held a task, from this machine's transcripts",
+  description: "show what agents spent while they held a task, here and in clones that share it",
   effect: "reads",
   access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct({ id, ...refreshField }),

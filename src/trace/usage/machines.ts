@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { BadUsage, command } from "../../contract/mod.ts"
 import { sumOfTotals, Totals } from "../../model/mod.ts"
-import { DAY_MS, groupBy } from "../../platform/mod.ts"
+import { DAY_MS, groupBy, unique } from "../../platform/mod.ts"
 import { currentProject, factsOfOthers, machineName } from "../../project/mod.ts"
 import { isOnServer, Store } from "../../store/mod.ts"
 import { placesOfProject } from "../storage/selection.ts"
@@ -54,5 +54,15 @@ export const usageByMachine = Effect.fnUntraced(function* ({ split, selection, s
       ),
     }),
   }))
-  return { ...here, rows, total: sumOfTotals(rows) }
+  const total = sumOfTotals(rows)
+  const modelsWhere = (isSo: (totals: Totals) => boolean, own: ReadonlyArray<string>) =>
+    unique([...own, ...shared.flatMap(({ subject, body }) => (isSo(body) ? subject.slice(11) : []))]).toSorted()
+  return {
+    ...here,
+    rows,
+    total,
+    unpriced_models: modelsWhere((each) => each.cost_usd === null && !each.unknown_tokens, here.unpriced_models),
+    recorded_models: modelsWhere((each) => each.recorded_cost_usd > 0, here.recorded_models),
+    ...(total.unknown_tokens && { unknown_tokens: total.unknown_tokens }),
+  }
 })
