@@ -212,7 +212,7 @@ describe.skipIf(!hasChromium)("the explorer's views, from Los Angeles", () => {
 
   it("gives a failure's every place, its cost and its lesson, and follows the lesson's state", async () => {
     await tab.visit("./")
-    expect(await tab.click(/subcommand 'bun'/)).toMatch(/Times\s+3.*Sessions\s+3.*Cost\s+\$0\.000/s)
+    expect(await tab.click(/subcommand 'bun'/)).toMatch(/Times\s+3.*Sessions\s+3.*Cost\s+<\$0\.001/s)
     expect((await tab.card("Every place")).match(/attempt \d/g)).toEqual(["attempt 3", "attempt 2", "attempt 1"])
     const lesson = await tab.card("Lesson")
     expect(lesson).toMatch(
