@@ -51,7 +51,8 @@ describe.each(readClients)("$name", (client) => {
     const line = "export const priceWithTax = (net) => net * 1.2"
     let running: unknown
     const { id } = await machine.session("Add the tax", [
-      client.shell("cat missing.txt"),
+      // Qwen Code can lose the output of a command that ends before it has begun to listen.
+      client.shell("sleep 1 && cat missing.txt"),
       ...["npm test", "npm run generate", "npm test"].map(client.shell),
       client.read(`${machine.cwd}/absent.txt`),
       client.write(file, "export const priceWithTax = null\n"),
