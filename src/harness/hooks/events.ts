@@ -150,7 +150,6 @@ export const occasionsOf = (received: Received, foundExitCode?: number): Readonl
     const isEmptied = /^(?:clear|compact)$/.test(textField(payload, "source") ?? "")
     return [{ kind: "start", isFresh: protocol.forgetsBriefing || isEmptied }]
   }
-  if (moment === "turn_end") return []
   if (moment === "compact") return [{ kind: "compact" }]
   const command = commandOf(received)
   const call = command ?? (moment === "tool_failed" ? toolCallOf(received) : undefined)

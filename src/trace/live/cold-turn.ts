@@ -1,16 +1,16 @@
 // What the turn that has just ended paid for a cold cache, straight from its transcript.
+
 import * as Effect from "effect/Effect"
 import { loadPrices } from "../../model/mod.ts"
 import { statOf } from "../../platform/mod.ts"
 import { loadAgent } from "../agents/mod.ts"
+import { promptSizeOf } from "../convert/caveats.ts"
 import type { ResponseRow } from "../convert/rows.ts"
 import { renamedCandidate, sourceFile } from "../corpus/planning/candidates.ts"
-import { type Tail, Transcripts } from "../corpus/transcripts.ts"
+import type { Tail } from "../corpus/transcripts.ts"
 import type { Response } from "../profile/conversation.ts"
 import { coldRewriteSince } from "../profile/warmth.ts"
-
-/** Most turns fit in the shorter. */
-const [SHORT_TAIL, LONG_TAIL] = [512_000, 16_000_000]
+import { fromTail } from "./tail.ts"
 
 /** A call that the harness made on the side has its response's key, and more after a plus. */
 const isOfConversation = ({ is_sidechain, seq, key }: ResponseRow): boolean =>
@@ -19,7 +19,7 @@ const isOfConversation = ({ is_sidechain, seq, key }: ResponseRow): boolean =>
 const responseOf = (row: ResponseRow): Response => ({
   ...row,
   at: row.ts,
-  prompt: row.input + row.cache_read + row.cache_creation,
+  prompt: promptSizeOf(row),
   isCopy: false,
   aside: null,
 })
@@ -34,22 +34,18 @@ const endOfTurnBefore = ({ steps, calls }: Tail) => {
 /** Nothing if it paid too little to be worth telling. */
 export const coldRewriteOfLastTurn = Effect.fnUntraced(function* (agentName: string, session: string, path: string) {
   const agent = yield* Effect.promise(() => loadAgent(agentName))
-  const [transcripts, info] = [yield* Transcripts, yield* statOf(path)]
+  const info = yield* statOf(path)
   // A session that is not saved has no file.
   if (!agent || !info) return undefined
-  const size = Number(info.size)
-  const file = sourceFile(renamedCandidate(agent, { path, size, mtime: 0 }), session)
-  const tail = yield* transcripts.tail(file, agent, SHORT_TAIL).pipe(
-    Effect.filterOrElse(
-      (short) => size <= SHORT_TAIL || endOfTurnBefore(short) !== undefined,
-      () => transcripts.tail(file, agent, LONG_TAIL),
-    ),
+  const file = sourceFile(renamedCandidate(agent, { path, size: Number(info.size), mtime: 0 }), session)
+  const read = (tail: Tail) => ({ rows: tail.responses, turnBefore: endOfTurnBefore(tail) })
+  const found = yield* fromTail(file, agent, read, ({ turnBefore }) => turnBefore !== undefined).pipe(
     // The next report names a file that cannot be read.
     Effect.orElseSucceed(() => undefined),
   )
-  if (!tail) return undefined
-  const responses = tail.responses.filter(isOfConversation).map(responseOf)
-  const start = (endOfTurnBefore(tail)?.ts ?? 0) + 1
+  if (!found) return undefined
+  const responses = found.rows.filter(isOfConversation).map(responseOf)
+  const start = (found.turnBefore?.ts ?? 0) + 1
   return coldRewriteSince(
     start,
     responses.filter(({ prompt }) => prompt > 0),

@@ -1,4 +1,5 @@
 // The sessions that are open now, or were until lately.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { groupBy, HOUR_MS, realFolder, unique } from "../../platform/mod.ts"
@@ -6,7 +7,6 @@ import { loadAgents } from "../agents/mod.ts"
 import { type Agent, named } from "../convert/agent.ts"
 import type { Running } from "../convert/running.ts"
 import type { SourceFile } from "../corpus/job.ts"
-import { Transcripts } from "../corpus/transcripts.ts"
 import { type Doing, doingIn } from "../rules/doing.ts"
 import type { Presence } from "../rules/presence.ts"
 import { stateOf, type Verdict } from "../rules/state.ts"
@@ -15,6 +15,7 @@ import { listSessions, type SessionRecord } from "../storage/sessions.ts"
 import { ownTranscripts } from "./own-transcripts.ts"
 import { watchOf } from "./presence.ts"
 import { Processes, type ProcessTable } from "./processes.ts"
+import { fromTail } from "./tail.ts"
 
 export interface OpenSession extends Verdict, Pick<Doing, "contextTokens"> {
   readonly record: SessionRecord
@@ -24,14 +25,9 @@ export interface OpenSession extends Verdict, Pick<Doing, "contextTokens"> {
 
 /** Without a process to show for it, a session is listed for this long after its last step. */
 const LISTED_MS = HOUR_MS
-/** One picture or long output may fill the shorter. */
-const [SHORT_TAIL, LONG_TAIL] = [512_000, 16_000_000]
 
-const doingOf = Effect.fnUntraced(function* (file: SourceFile, agent: Agent) {
-  const { tail } = yield* Transcripts
-  const doing = doingIn(yield* tail(file, agent, SHORT_TAIL))
-  return doing.contextTokens === null && file.size > SHORT_TAIL ? doingIn(yield* tail(file, agent, LONG_TAIL)) : doing
-})
+const doingOf = (file: SourceFile, agent: Agent) =>
+  fromTail(file, agent, doingIn, ({ contextTokens }) => contextTokens !== null)
 
 const openAmong = Effect.fnUntraced(function* (
   records: ReadonlyArray<SessionRecord>,
