@@ -42,7 +42,8 @@ const bundle = (input, output, define = {}) =>
     platform: "node",
     // Its main file is UMD, whose requires a bundler cannot follow.
     resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
-    external: [/^@duckdb\//, /\.node$/],
+    // DuckDB's JavaScript is bundled: as its hundred files, it takes four times as long to load as its native code.
+    external: ["@duckdb/node-bindings", /\.node$/],
     plugins: [directSqliteAddon, pricesAsJson],
     transform: { target: "node20", define: { ...NO_STDOUT, ...define } },
     output: { format: "cjs", minify: true, dynamicImportInCjs: false, ...output },
@@ -109,7 +110,7 @@ await bundle(
 )
 chmodSync(join(dist, "orlop.cjs"), 0o755)
 await bundle("src/hosts/node/trace/worker.ts", { file: join(dist, "trace-worker.cjs"), codeSplitting: false })
-await bundle("src/hosts/node/trace/query/main.ts", { file: join(dist, "trace-query.cjs") })
+await bundle("src/hosts/node/trace/query/main.ts", { file: join(dist, "trace-query.cjs"), codeSplitting: false })
 
 const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"))
 execFileSync(process.execPath, [join(typescript, "bin", "tsc"), "--noCheck"], { cwd: root, stdio: "inherit" })

@@ -1,5 +1,4 @@
 // DuckDB behind plain promises. A query's process loads this too, and starts sooner without Effect.
-import { createRequire } from "node:module"
 import type * as DuckDb from "@duckdb/node-api"
 import type { Parameters } from "../../../trace/sql/duckdb.ts"
 
@@ -36,14 +35,14 @@ const jsonConverter = (duck: typeof DuckDb): DuckDb.DuckDBValueConverter<DuckDb.
 
 const bound = (parameters: Parameters) => (parameters.length > 0 ? [...parameters] : undefined)
 
-/** Loaded on demand, and not by `import`: it takes longer than a whole short command. */
-export const loadDuckDb = (): typeof DuckDb => createRequire(import.meta.url)("@duckdb/node-api")
+/** Loaded on demand, since most commands never need it. */
+export const loadDuckDb = (): Promise<typeof DuckDb> => import("@duckdb/node-api")
 
 export const openDriver = async (
   memoryMb: number,
   define?: (duck: typeof DuckDb, connection: DuckDb.DuckDBConnection) => void,
 ): Promise<OpenDriver> => {
-  const duck = loadDuckDb()
+  const duck = await loadDuckDb()
   const converter = jsonConverter(duck)
   const instance = await duck.DuckDBInstance.create(":memory:", {
     memory_limit: `${memoryMb}MB`,

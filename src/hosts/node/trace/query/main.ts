@@ -58,7 +58,7 @@ const serve = (): void => {
   } catch {
     // Only Linux can be asked to kill this process first when the machine runs out of memory.
   }
-  loadDuckDb()
+  void loadDuckDb()
 }
 
 if (parentPort) void watch(parentPort)
