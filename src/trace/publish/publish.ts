@@ -1,33 +1,17 @@
-import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { Feedback, ioFailed } from "../../contract/mod.ts"
-import { groupBy, grouped, loadRedact } from "../../platform/mod.ts"
-import { Corpus, holdLock, readCatalog, SPOOL_FOLDER, WRITER_LOCK } from "../corpus/corpus.ts"
+import { Corpus, holdLock, readCatalog, WRITER_LOCK } from "../corpus/corpus.ts"
 import { requireUnchanged } from "../corpus/recovery/damage.ts"
 import { saveSpare } from "../corpus/recovery/spare-catalog.ts"
-import { type Connection, OF_SESSIONS, sqlText } from "../sql/duckdb.ts"
-import { connect, openViews, type Views } from "../sql/views.ts"
+import { openViews } from "../sql/views.ts"
 import { loadForgotten } from "../storage/known.ts"
 import type { Selection } from "../storage/selection.ts"
 import { listSessions } from "../storage/sessions.ts"
-import { type Folder, machineName, openFolder } from "./folder.ts"
-import { type Candidate, type DayPlan, daysOf, emptyManifest, hashOf, type Manifest, notForgotten } from "./plan.ts"
+import { machineName, openFolder } from "./folder.ts"
+import { type Candidate, daysOf, emptyManifest, hashOf, type Manifest, notForgotten } from "./plan.ts"
 import { requireNoneLost } from "./reading.ts"
-import { type Row, type Share, shareOf } from "./share.ts"
-import {
-  cellRedactor,
-  claimsTable,
-  dayFile,
-  mayHoldSecret,
-  type PublishedTable,
-  publishedTables,
-  quotedName,
-  storedType,
-  UNDATED,
-  writtenTables,
-} from "./tables.ts"
+import { shareOf } from "./share.ts"
+import { dayFile, publishedTables, UNDATED, writtenTables } from "./tables.ts"
+import { spoolFolder, writeTable } from "./write-table.ts"
 
 /** A piece never changes, so which of its rows count, and as what, tells the state without reading any text. */
 const CANDIDATES = `
@@ -42,73 +26,6 @@ const CANDIDATES = `
     ) group by all
   ) using (session_id)`
 
-/** Above the longest line that a transcript may have, escaped once more. */
-const LONGEST_ROW_BYTES = 128_000_000
-const WRITERS = 2
-
-/** Writes one table's files for some days, in one pass over the corpus, and names the days that had rows. */
-const writeTable = Effect.fnUntraced(function* (
-  views: Views,
-  share: Share,
-  folder: Folder,
-  { name, columns }: PublishedTable,
-  days: ReadonlyArray<DayPlan>,
-) {
-  const fs = yield* FileSystem
-  const { join } = yield* Path
-  const { progress } = yield* Feedback
-  const redact = yield* loadRedact
-  const cleaners = columns.map((column) => [column.name, cellRedactor(redact, column)] as const)
-  const cleaned = (row: Row) => Object.fromEntries(cleaners.map(([key, clean]) => [key, clean(row[key])]))
-  const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
-
-  // Redacted rows wait on disk, by day, so that memory use does not grow with the corpus.
-  const spool = (yield* Corpus).pathOf(SPOOL_FOLDER)
-  const failing = Effect.mapError(ioFailed(`write in ${spool}`))
-  const clear = fs.remove(spool, { recursive: true, force: true })
-  yield* Effect.acquireRelease(failing(Effect.zipRight(clear, fs.makeDirectory(spool, { mode: 0o700 }))), () =>
-    Effect.ignore(clear),
-  )
-  const filled = new Set<string>()
-  let count = 0
-  const addRows = Effect.fnUntraced(function* (rows: ReadonlyArray<Row>) {
-    for (const [day, own] of groupBy(rows, (row) => dayOf.get(row.session_id) ?? UNDATED)) {
-      const lines = own.map((row) => `${JSON.stringify(row.is_harmless === true ? row : cleaned(row))}\n`).join("")
-      yield* failing(fs.writeFileString(join(spool, day), lines, { flag: "a" }))
-      filled.add(day)
-    }
-    count += rows.length
-    yield* progress(`publishing ${name}: ${grouped(count)} rows`)
-  })
-  if (name === claimsTable.name) yield* addRows(share.claims.filter(({ session_id }) => dayOf.has(session_id)))
-  else
-    yield* views.batches(
-      `select ${columns.map((column) => quotedName(column.name)).join(", ")}, (${mayHoldSecret(columns)}) is not true as is_harmless
-        from ${name} where ${OF_SESSIONS}`,
-      [JSON.stringify([...dayOf.keys()])],
-      (rows: ReadonlyArray<Row>) => addRows(rows.flatMap((row) => share.partOf(name, row) ?? [])),
-    )
-
-  const types = columns.map((column) => `${quotedName(column.name)}: '${storedType(column)}'`).join(", ")
-  const writeDay = Effect.fnUntraced(function* (writer: Connection, day: string) {
-    const size = Number((yield* failing(fs.stat(join(spool, day)))).size)
-    yield* folder.put(name, dayFile(day), (draft) =>
-      writer.run(`
-          copy (
-            from read_json(${sqlText(join(spool, day))}, format = 'newline_delimited', columns = {${types}},
-              hive_partitioning = false, maximum_object_size = ${Math.min(size + 1024, LONGEST_ROW_BYTES)})
-          ) to ${sqlText(draft)} (format parquet, compression zstd, row_group_size 8192, use_tmp_file false)`),
-    )
-  })
-  // DuckDB writes a day on one thread.
-  yield* Effect.forEach(
-    Arr.split(filled, WRITERS),
-    (own) => Effect.flatMap(connect, (writer) => Effect.forEach(own, (day) => writeDay(writer, day))),
-    { concurrency: WRITERS },
-  )
-  return filled
-}, Effect.scoped)
-
 /** Makes this machine's part of a folder hold the selected sessions as they now are, and no others. */
 export const publish = Effect.fnUntraced(function* (root: string, selection: Selection) {
   // So that a session cannot be forgotten between being read here and being written there.
@@ -121,7 +38,9 @@ export const publish = Effect.fnUntraced(function* (root: string, selection: Sel
   const before = manifests.get(machine) ?? emptyManifest
   yield* requireNoneLost(before, folder)
 
-  const views = yield* openViews([CANDIDATES, ...publishedTables.map(({ name }) => name)])
+  const views = yield* openViews([CANDIDATES, ...publishedTables.map(({ name }) => name)], {
+    writesTo: yield* spoolFolder,
+  })
   const selected = new Set((yield* listSessions(selection)).map(({ id }) => id))
   const candidates = (yield* views.rows<Candidate>(CANDIDATES)).filter(({ session_id }) => selected.has(session_id))
   const share = yield* shareOf(views, folder, notForgotten(machine, candidates, manifests))

@@ -28,6 +28,8 @@ export type Row = { readonly session_id: string } & Readonly<Record<string, unkn
 export interface Share {
   readonly sessions: ReadonlyArray<Candidate>
   readonly claims: ReadonlyArray<Row>
+  /** The sessions that another machine has a part of. All of any other is this machine's. */
+  readonly divided: ReadonlyArray<string>
   /** As much of a row of the views as is this machine's. */
   readonly partOf: (table: string, row: Row) => Row | undefined
 }
@@ -203,6 +205,7 @@ export const shareOf = Effect.fnUntraced(function* (
       return { ...candidate, state: hashOf(JSON.stringify([state, summaries.get(session_id), names, parts])) }
     }),
     claims: billed.map((each) => ({ ...each, session_id: each.session })),
+    divided: [...touched],
     partOf,
   }
   return share

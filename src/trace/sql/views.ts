@@ -87,7 +87,12 @@ export interface ViewOptions {
   readonly sessions?: ReadonlyArray<string>
   /** Every text is redacted before the query sees it, so no function can show a part of a secret. */
   readonly redacted?: boolean
+  /** A folder that `copy` may write in. */
+  readonly writesTo?: string
 }
+
+/** Left alone, a `copy` into partitions holds half a million rows on each thread. */
+const SPARING_WRITES = ["set partitioned_write_flush_threshold = 32768", "set partitioned_write_max_open_files = 16"]
 
 /** Opens DuckDB, empty. */
 export const connect: Effect.Effect<Connection, CorpusFault, DuckDb | Settings | Scope.Scope> = Effect.gen(
@@ -109,7 +114,7 @@ export const createViews = (
 const createPricedViews = Effect.fnUntraced(function* <R>(
   connection: Connection,
   words: Iterable<string>,
-  { sessions, redacted = false }: ViewOptions,
+  { sessions, redacted = false, writesTo }: ViewOptions,
   priceList: Effect.Effect<PriceList, CorpusFault, R>,
 ) {
   const { root, pathOf } = yield* Corpus
@@ -148,6 +153,7 @@ const createPricedViews = Effect.fnUntraced(function* <R>(
     "set parquet_metadata_cache = true",
     "set enable_external_file_cache = false",
     `set allowed_paths = [${stored.flatMap(({ files }) => files.map(sqlText)).join(", ")}]`,
+    ...(writesTo === undefined ? [] : [`set allowed_directories = [${sqlText(writesTo)}]`, ...SPARING_WRITES]),
     "set enable_external_access = false",
     "set lock_configuration = true",
     `create macro _now() as ${yield* Clock.currentTimeMillis}::BIGINT`,
@@ -160,6 +166,7 @@ const createPricedViews = Effect.fnUntraced(function* <R>(
 
 /** Orlop's own queries on the views. A row's type is the caller's word for what its SQL selects. */
 export interface Views {
+  readonly run: (sql: string, parameters?: Parameters) => Effect.Effect<void, CorpusFault>
   readonly rows: <Row>(sql: string, parameters?: Parameters) => Effect.Effect<ReadonlyArray<Row>, CorpusFault>
   /** As `rows`, some two thousand at a time. */
   readonly batches: <Row, E, R>(
@@ -187,6 +194,7 @@ export const viewsOn = (connection: Connection): Views => {
       .stream(sql, parameters, (rows, columns) => each(rows.map((row) => recordOf(columns, row) as Row)))
       .pipe(Effect.asVoid)
   return {
+    run: (sql, parameters) => Effect.mapError(connection.run(sql, parameters), whenCorpusChanged),
     batches,
     rows: <Row>(sql: string, parameters: Parameters = []) =>
       Effect.suspend(() => {

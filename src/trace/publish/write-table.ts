@@ -1,0 +1,135 @@
+// Writes one published table. Most rows go from the corpus to the folder inside DuckDB. Only those that may hold a
+// secret, or that another machine has a part of, come out to be changed.
+import type { PlatformError } from "@effect/platform/Error"
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import { Feedback, ioFailed } from "../../contract/mod.ts"
+import { groupBy, loadRedact, slashed } from "../../platform/mod.ts"
+import { Corpus, SPOOL_FOLDER } from "../corpus/corpus.ts"
+import { OF_SESSIONS, parquetFiles, sqlText } from "../sql/duckdb.ts"
+import { connect, type Views, viewsOn } from "../sql/views.ts"
+import type { Folder } from "./folder.ts"
+import type { DayPlan } from "./plan.ts"
+import type { Row, Share } from "./share.ts"
+import {
+  cellRedactor,
+  claimsTable,
+  dayFile,
+  mayHoldSecret,
+  type PublishedTable,
+  quotedName,
+  storedType,
+} from "./tables.ts"
+
+/** Above the longest line that a transcript may have, escaped once more. */
+const LONGEST_ROW_BYTES = 128_000_000
+/** DuckDB writes a day on one thread. */
+const WRITERS = 2
+
+/** Rows wait here, by day, so that memory use does not grow with the corpus. */
+export const spoolFolder: Effect.Effect<string, never, Corpus> = Effect.map(Corpus, ({ pathOf }) =>
+  pathOf(SPOOL_FOLDER),
+)
+
+const inSpool = <A, R>(work: Effect.Effect<A, PlatformError, R>) =>
+  Effect.flatMap(spoolFolder, (spool) => Effect.mapError(work, ioFailed(`write in ${spool}`)))
+
+const emptySpool = Effect.gen(function* () {
+  const [fs, spool] = [yield* FileSystem, yield* spoolFolder]
+  const clear = fs.remove(spool, { recursive: true, force: true })
+  yield* Effect.acquireRelease(Effect.zipRight(clear, fs.makeDirectory(spool, { mode: 0o700 })), () =>
+    Effect.ignore(clear),
+  )
+}).pipe(inSpool)
+
+/** Sorts the days' rows into files, in one pass over the corpus. Gives the query for those of a day, if there are any. */
+const spoolRows = Effect.fnUntraced(function* (
+  views: Views,
+  { name, columns }: PublishedTable,
+  dayOf: ReadonlyMap<string, string>,
+  divided: ReadonlyArray<string>,
+) {
+  const [fs, { join, dirname }] = [yield* FileSystem, yield* Path]
+  const spool = join(yield* spoolFolder, name)
+  const stored = columns.map(
+    (column) => `${quotedName(column.name)}::${storedType(column)} as ${quotedName(column.name)}`,
+  )
+  yield* views.run(
+    `copy (
+      select ${stored.join(", ")}, day, (${OF_SESSIONS} or ${mayHoldSecret(columns)}) is true as may_change
+      from ${name} join (
+        select pair[1] as session_id, pair[2] as day from (select unnest(from_json(?, '[["VARCHAR"]]')) as pair)
+      ) using (session_id)
+    ) to ${sqlText(spool)} (format parquet, partition_by (day, may_change), row_group_size 2048)`,
+    [JSON.stringify(divided), JSON.stringify([...dayOf])],
+  )
+  const files = (yield* inSpool(fs.readDirectory(spool, { recursive: true }))).filter((file) =>
+    file.endsWith(".parquet"),
+  )
+  const byPartition = groupBy(files, (file) => slashed(dirname(file)))
+  return (day: string, mayChange: boolean): string | undefined => {
+    const own = byPartition.get(`day=${day}/may_change=${mayChange}`)
+    return own && `from ${parquetFiles(own.map((file) => join(spool, file)))}`
+  }
+})
+
+/** Writes one table's files for some days, and names the days that had rows. */
+export const writeTable = Effect.fnUntraced(function* (
+  views: Views,
+  share: Share,
+  folder: Folder,
+  table: PublishedTable,
+  days: ReadonlyArray<DayPlan>,
+) {
+  const { name, columns } = table
+  const [fs, { join }, spool] = [yield* FileSystem, yield* Path, yield* spoolFolder]
+  const { progress } = yield* Feedback
+  const redact = yield* loadRedact
+  const cleaners = columns.map((column) => [column.name, cellRedactor(redact, column)] as const)
+  const lineOf = (row: Row) =>
+    `${JSON.stringify(Object.fromEntries(cleaners.map(([key, clean]) => [key, clean(row[key])])))}\n`
+  const types = columns.map((column) => `${quotedName(column.name)}: '${storedType(column)}'`).join(", ")
+
+  yield* progress(`publishing ${name}`)
+  yield* emptySpool
+  const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
+  const isClaims = table === claimsTable
+  const claims = groupBy(isClaims ? share.claims : [], ({ session_id }) => dayOf.get(session_id))
+  const spooled = isClaims ? undefined : yield* spoolRows(views, table, dayOf, share.divided)
+
+  const filled = new Set<string>()
+  const writeDay = Effect.fnUntraced(function* (writer: Views, day: string) {
+    const changed = join(spool, `${day}.jsonl`)
+    let bytes = 0
+    const add = (rows: ReadonlyArray<Row>) => {
+      const lines = new TextEncoder().encode(rows.map(lineOf).join(""))
+      bytes += lines.length
+      return inSpool(fs.writeFile(changed, lines, { flag: "a" }))
+    }
+    const doubtful = spooled?.(day, true)
+    if (claims.has(day)) yield* add(claims.get(day) ?? [])
+    if (doubtful)
+      yield* writer.batches(doubtful, [], (rows: ReadonlyArray<Row>) =>
+        add(rows.flatMap((row) => share.partOf(name, row) ?? [])),
+      )
+    const sources = [spooled?.(day, false) ?? []].flat()
+    if (bytes > 0)
+      sources.push(`from read_json(${sqlText(changed)}, format = 'newline_delimited', columns = {${types}},
+        hive_partitioning = false, maximum_object_size = ${Math.min(bytes + 1024, LONGEST_ROW_BYTES)})`)
+    if (sources.length === 0) return
+    yield* folder.put(name, dayFile(day), (draft) =>
+      writer.run(`copy (${sources.join(" union all ")}) to ${sqlText(draft)}
+        (format parquet, compression zstd, row_group_size 8192, use_tmp_file false)`),
+    )
+    filled.add(day)
+    yield* progress(`publishing ${name}: ${filled.size} of ${days.length} days`)
+  })
+  yield* Effect.forEach(
+    Arr.split(days, WRITERS),
+    (own) => Effect.flatMap(connect, (writer) => Effect.forEach(own, ({ day }) => writeDay(viewsOn(writer), day))),
+    { concurrency: WRITERS },
+  )
+  return filled
+}, Effect.scoped)
