@@ -32,7 +32,16 @@ export interface Spelling<Field extends string = string> {
   readonly negatable?: ReadonlyArray<Field>
   /** Defaults for text output only, such as a limit where JSON is complete. */
   readonly textDefaults?: { readonly [Name in Field]?: unknown }
+  /** Fields that ask for something else, so that with any of them `textDefaults` do not apply. */
+  readonly overrideTextDefaults?: ReadonlyArray<Field>
 }
+
+/** The arguments for an answer that will be read as text, by a person or a model. */
+export const withTextDefaults = (
+  { textDefaults, overrideTextDefaults = [] }: Spelling = {},
+  given: Readonly<Record<string, unknown>>,
+): Readonly<Record<string, unknown>> =>
+  overrideTextDefaults.some((field) => given[field]) ? given : { ...textDefaults, ...given }
 
 type Text = string | ReadonlyArray<string | false | undefined>
 

@@ -1,4 +1,5 @@
 import { expect, it } from "@effect/vitest"
+import { runCli } from "../../src/hosts/testing/mod.ts"
 import { answer } from "../support/cli.ts"
 import { claude, onMachine, sync } from "./fixtures.ts"
 
@@ -46,5 +47,34 @@ it.effect(
       return (yield* answer(["trace", "list", "--limit", "1", ...flags])).sessions[0].session_id
     }
     expect([yield* first(), yield* first("--sort", "cost")]).toEqual(["cheap", "dear"])
+  }),
+)
+
+it.effect(
+  "text shows both ends of a long session and names the rest, and JSON holds all of it",
+  onMachine(function* ({ session }) {
+    const runs = Array.from({ length: 404 }, (_, n) => claude.run(`r${n}`, `make part${n}`, "out", n === 201))
+    const inOrder = (record, at) => ({ ...record, timestamp: new Date(Date.UTC(2026, 0, 15, 10, 0, at)).toISOString() })
+    session("long", [claude.user("go"), ...runs.flat()].map(inOrder))
+    const text = function* (...flags) {
+      return (yield* runCli(["trace", "show", "long", ...flags])).stdout
+    }
+    const numbers = (shown) => [...shown.matchAll(/^\w+ #(\d+)/gm)].map(([, n]) => Number(n))
+
+    const brief = yield* text()
+    expect(numbers(brief).slice(198, 202)).toEqual([199, 200, 206, 207])
+    expect(numbers(brief)).toHaveLength(400)
+    expect(brief).toContain("… 5 steps left out: orlop trace show long --at 201\n")
+    expect(brief).toContain("make part403")
+    expect(numbers(yield* text("--at", "201"))[0]).toBe(201)
+    expect(numbers(yield* text("--errors"))).toEqual([203])
+    expect(numbers(yield* text("--step", "203"))).toEqual([201, 202, 203, 204, 205])
+    expect(numbers(yield* text("--full"))).toHaveLength(405)
+
+    const { steps } = yield* answer(["trace", "show", "long"])
+    expect(steps).toHaveLength(405)
+    expect(steps[404].cost_usd).toBeGreaterThan(0)
+    const ends = yield* answer(["trace", "show", "long", "--ends", "2"])
+    expect(ends.steps).toEqual([...steps.slice(0, 2), ...steps.slice(-2)])
   }),
 )

@@ -1,4 +1,5 @@
 // Which operations an agent is offered as tools, and with which fields.
+
 import * as Effect from "effect/Effect"
 import {
   accessOf,
@@ -9,6 +10,7 @@ import {
   type Offered,
   type Problem,
   personOnlyFields,
+  withTextDefaults,
 } from "../../contract/mod.ts"
 
 /** An agent pays for every definition in every request, so `core` shows only the operations that have a `coreTool`. */
@@ -77,7 +79,7 @@ export const toolsOf = <Each extends Offered, R>(
             givenMarked(input, args, ...WITHHELD)[0]?.field
           if (withheld) return new BadUsage({ message: `${withheld}: cannot be given through a tool; ask a person` })
           // As in text output, a list is cut short unless more is asked for.
-          return run({ ...operation.cli?.textDefaults, ...args }).pipe(
+          return run(withTextDefaults(operation.cli, args)).pipe(
             Effect.provideService(CallerIsAgent, true),
             Effect.mapError(withoutPersonsHint(operations)),
             // Only the whole of a partial answer says what it lacks.

@@ -15,6 +15,7 @@ import {
   problemJson,
   shellQuote,
   Unexpected,
+  withTextDefaults,
 } from "../../contract/mod.ts"
 import { Machine, makeStyle, redactByOwnRules, version, withoutSecrets } from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
@@ -77,7 +78,7 @@ export const runCommandLine = Effect.fnUntraced(function* (
 
   const answerOf = (called: Command, given: Readonly<Record<string, unknown>>) =>
     Effect.gen(function* () {
-      const args = json ? given : { ...called.cli?.textDefaults, ...given }
+      const args = json ? given : withTextDefaults(called.cli, given)
       const caller = yield* Caller.here({ via: "cli", project: globals.project })
       return yield* called.execute(args).pipe(
         Effect.catchAll((problem) => Effect.flatMap(fitForCaller(problem), Effect.fail)),

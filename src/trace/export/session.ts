@@ -29,8 +29,10 @@ export interface WholeSession {
   readonly events: ReadonlyArray<From<EventRow>>
 }
 
-const byStep = <Row extends From<{ readonly step_seq: number | null }>>(rows: ReadonlyArray<Row>) => {
-  const groups = groupBy(rows, ({ source_id, step_seq }) => `${source_id} ${step_seq}`)
+const stepSeq = ({ step_seq }: CallRow | ResultRow): number | null => step_seq
+
+const byStep = <Row extends From<object>>(rows: ReadonlyArray<Row>, seqOf: (row: Row) => number | null) => {
+  const groups = groupBy(rows, (row) => `${row.source_id} ${seqOf(row)}`)
   return ({ source_id, seq }: From<StepRow>): ReadonlyArray<Row> => groups.get(`${source_id} ${seq}`) ?? []
 }
 
@@ -42,14 +44,12 @@ export const withTools = (
   results: ReadonlyArray<From<ResultRow>>,
   responses: ReadonlyArray<From<BilledResponse>>,
 ): ReadonlyArray<WholeStep> => {
-  const [callsOf, resultsOf] = [byStep(calls), byStep(results)]
-  const responsesOf = byStep(responses.map((response) => ({ ...response, step_seq: response.seq })))
-  return steps.map((step) => ({
-    ...step,
-    response: responsesOf(step)[0] ?? null,
-    calls: callsOf(step),
-    results: resultsOf(step),
-  }))
+  const [callsOf, resultsOf] = [byStep(calls, stepSeq), byStep(results, stepSeq)]
+  const responsesOf = byStep(responses, ({ seq }) => seq)
+  // In place, since copying so many fields takes as long as fetching them.
+  return steps.map((step) =>
+    Object.assign(step, { response: responsesOf(step)[0] ?? null, calls: callsOf(step), results: resultsOf(step) }),
+  )
 }
 
 /** Orders the steps of files that were read alone, as `_order` does in the corpus. Sources are numbered by name. */

@@ -6,6 +6,7 @@ import {
   findNumber,
   findValue,
   json,
+  jsonList,
   Num,
   NumOrNull,
   Text,
@@ -23,19 +24,43 @@ import type { BilledResponse } from "./step.ts"
 
 const Source = { id: Num, name: Text, role: Text, subagent: TextOrNull, meta: TextOrNull, first_ts: NumOrNull }
 
-const responsesOf = (session: string) =>
+const responsesOf = (session: string, steps: ReadonlyArray<PlacedStep> | undefined) =>
   readCatalog(
     (sql) => sql<From<BilledResponse>>`
       select source_id, seq, ts, model, tier, region, input, output, cache_read, cache_creation, cache_creation_1h,
         searches, recorded_usd, caveats
       from sources join pieces on source_id = sources.id join responses on piece = pieces.id
-      where sources.session_id = ${session} and (seq >= 0 or not is_outranked)`,
+      where sources.session_id = ${session} and (seq >= 0 or not is_outranked)
+        ${
+          steps
+            ? sql`and seq in ${jsonList(
+                sql,
+                steps.map(({ seq }) => seq),
+                "integer",
+              )}`
+            : sql``
+        }`,
   )
 
-/** A session from the corpus. Its edges and events are read only for `everything`. */
+/** Some of a session's steps: those that pass every test given. */
+export interface StepChoice {
+  /** The first and last step's number. */
+  readonly between?: readonly [number, number]
+  readonly onlyFailed?: boolean
+  /** Only so many from each end of those that are left. */
+  readonly ends?: number
+}
+
+const chosenSteps = ({ between, onlyFailed, ends }: StepChoice, own: string): string => `
+  select source_id, seq from _order where ${own}
+    ${between ? `and step_id between ${between[0]} and ${between[1]}` : ""}
+    ${onlyFailed ? `and (source_id, seq) in (select (source_id, step_seq) from _stored_results join _pieces using (piece) where ${own} and is_error)` : ""}
+  ${ends === undefined ? "" : `qualify least(row_number() over (order by step_id), row_number() over (order by step_id desc)) <= ${ends}`}`
+
+/** A session from the corpus. Its edges and events are read only for `everything`, and `stepless` not for a choice. */
 export const storedSession = (
   { id, agent }: SessionRecord,
-  extent: "steps" | "everything",
+  extent: StepChoice | "steps" | "everything",
 ): Effect.Effect<WholeSession, CorpusFault, Querying> =>
   Effect.gen(function* () {
     const { facts, sources, first, kin } = yield* readCatalog(
@@ -54,15 +79,18 @@ export const storedSession = (
     )
 
     // The bound on `piece` lets DuckDB skip row groups; it holds even if the session has grown since.
-    const own = `session_id = ? and piece >= ${first}`
-    const stored = (table: string, times: string, order: string) =>
+    const own = `session_id = $1 and piece >= ${first}`
+    const choice = typeof extent === "string" ? undefined : chosenSteps(extent, own)
+    const ofChosen = (seq: string) =>
+      choice ? `and (source_id, ${seq}) in (select (source_id, seq) from (${choice}))` : ""
+    const stored = (table: string, times: string, order: string, where = "") =>
       `select * replace (${times}) from _stored_${table} join _pieces using (piece) join _sources using (source_id, session_id)
-      where ${own} order by subagent is not null, source_file, ${order}`
+      where ${own} ${where} order by subagent is not null, source_file, ${order}`
     const TS = "epoch_ms(ts) as ts"
     const queries = {
-      steps: `select * replace (${TS}) from _steps where ${own} order by step_id`,
-      calls: stored("calls", TS, "piece, n"),
-      results: stored("results", `${TS}, epoch_ms(result_ts) as result_ts`, "piece, n"),
+      steps: `select * replace (${TS}) from _steps where ${own} ${ofChosen("seq")} order by step_id`,
+      calls: stored("calls", TS, "piece, n", ofChosen("step_seq")),
+      results: stored("results", `${TS}, epoch_ms(result_ts) as result_ts`, "piece, n", ofChosen("step_seq")),
       edges: extent === "everything" ? stored("edges", TS, "line") : undefined,
       events: extent === "everything" ? stored("events", TS, "line") : undefined,
     }
@@ -71,7 +99,8 @@ export const storedSession = (
       { sessions: [id, ...kin] },
     )
     const rows = <Row>(query: string | undefined) => (query ? views.rows<Row>(query, [id]) : Effect.succeed([]))
-    const responses = yield* responsesOf(id)
+    const steps = yield* rows<PlacedStep>(queries.steps)
+    const responses = yield* responsesOf(id, choice ? steps : undefined)
     return {
       id,
       agent,
@@ -82,7 +111,7 @@ export const storedSession = (
         hasSteps: first_ts !== null,
       })),
       steps: withTools(
-        yield* rows<PlacedStep>(queries.steps),
+        steps,
         yield* rows<From<CallRow>>(queries.calls),
         yield* rows<From<ResultRow>>(queries.results),
         responses,
