@@ -42,8 +42,11 @@ const migrations: ReadonlyArray<Migration> = [
       )`,
     ],
   },
-  // With the usual 1 MB of words in memory, FTS5 spends much of its time merging what it has just written.
-  { name: "0002_larger_buffer", statements: ["insert into words (words, rank) values ('hashsize', 32000000)"] },
+  // Left alone, FTS5 spends much of its time merging what it has just written.
+  {
+    name: "0002_larger_buffer",
+    statements: ["insert into words (words, rank) values ('hashsize', 32000000), ('automerge', 12)"],
+  },
 ]
 
 export const INDEX_LOCK = "search"

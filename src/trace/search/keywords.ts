@@ -55,34 +55,57 @@ export const TEXTS = `(
 /** Source bytes indexed in one transaction. A kill costs no more than that. */
 const BATCH_BYTES = 16_000_000
 
+type Text = Document & { readonly text: string }
+
+/** Texts as one run of bytes, with where each is. SQLite cuts that apart much sooner than it parses a JSON list. */
+const packed = (texts: ReadonlyArray<string>) => {
+  const encoder = new TextEncoder()
+  const bytes = new Uint8Array(3 * sumOf(texts, ({ length }) => length))
+  let end = 0
+  const spans = texts.map((text) => {
+    const { written } = encoder.encodeInto(text, bytes.subarray(end))
+    end += written
+    return [end - written + 1, written]
+  })
+  return { bytes: bytes.subarray(0, end), spans }
+}
+
+const insertBatch = Effect.fnUntraced(function* (pieces: ReadonlyArray<LivePiece>, documents: ReadonlyArray<Text>) {
+  const sql = yield* SqlClient
+  const first = (yield* findNumber`select max(id) from documents`) + 1
+  const places = documents.map(({ piece, kind, n, identity, ts }) => [piece, kind, n, identity, ts])
+  const { bytes, spans } = packed(documents.map(({ kind, text }) => indexable(readableText(kind, text))))
+  yield* sql`
+    insert into documents select ${first} + key, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+    from jsonb_each(${JSON.stringify(places)})`
+  yield* sql`
+    insert into words (rowid, text)
+    select cast(${first} as integer) + key, cast(substr(${bytes}, value ->> 0, value ->> 1) as text)
+    from jsonb_each(${JSON.stringify(spans)})`
+  yield* sql`
+    insert into indexed_pieces select value ->> 'id', value ->> 'session_id' from json_each(${JSON.stringify(pieces)})`
+})
+
 const addPieces = Effect.fnUntraced(function* (index: Database, missing: ReadonlyArray<LivePiece>) {
   const sessions = missing.length < 100 ? missing.map(({ session_id }) => session_id) : undefined
   const views = yield* openViews([TEXTS], { sessions })
   const feedback = yield* Feedback
+  const batches = inGroups(missing, BATCH_BYTES, ({ bytes }) => bytes)
+  const readAhead = (at: number) => {
+    const ids = batches[at]?.map(({ id }) => id)
+    if (!ids) return Effect.void
+    return views.run(`create or replace table batch as select * from ${TEXTS}
+      where piece between ${ids[0]} and ${ids.at(-1)} and piece in (select unnest([${ids.join()}])) and text <> ''`)
+  }
   const total = sumOf(missing, ({ bytes }) => bytes)
   let done = 0
-  for (const batch of inGroups(missing, BATCH_BYTES, ({ bytes }) => bytes)) {
+  yield* readAhead(0)
+  for (const [at, batch] of batches.entries()) {
     yield* feedback.progress(`indexing for search: ${byteSize(done)} of ${byteSize(total)}`)
     done += sumOf(batch, ({ bytes }) => bytes)
-    const ids = batch.map(({ id }) => id)
-    const documents = yield* views.rows<Document & { readonly text: string }>(
-      `select * from ${TEXTS} where piece between ${ids[0]} and ${ids.at(-1)} and piece in (select unnest([${ids.join()}])) and text <> ''`,
-    )
-    yield* index.write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const first = (yield* findNumber`select max(id) from documents`) + 1
-        const places = documents.map(({ piece, kind, n, identity, ts }) => [piece, kind, n, identity, ts])
-        const texts = documents.map(({ kind, text }) => indexable(readableText(kind, text)))
-        yield* sql`
-            insert into documents select ${first} + key, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
-            from jsonb_each(${JSON.stringify(places)})`
-        yield* sql`
-            insert into words (rowid, text) select cast(${first} as integer) + key, value from json_each(${JSON.stringify(texts)})`
-        yield* sql`
-            insert into indexed_pieces select value ->> 'id', value ->> 'session_id' from json_each(${JSON.stringify(batch)})`
-      }),
-    )
+    const documents = yield* views.rows<Text>("from batch")
+    // DuckDB reads the next batch on its own threads, while this one is busy with SQLite.
+    yield* Effect.all([readAhead(at + 1), index.write(insertBatch(batch, documents))], { concurrency: 2 })
   }
 }, Effect.scoped)
 

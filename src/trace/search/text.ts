@@ -4,13 +4,24 @@ import { oneLine, parseJson } from "../../platform/mod.ts"
 const BASE64_RUN = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200,}={0,2}/g
 const UNSPACED = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/g
 
+const HALF_A_RUN = /[A-Za-z0-9+/]{100}/y
+
+/** Any run holds 100 characters that begin at a multiple of 100. Looking only there takes a tenth as long. */
+const mayHoldBase64 = (text: string): boolean => {
+  for (let at = 0; at + 100 <= text.length; at += 100) {
+    HALF_A_RUN.lastIndex = at
+    if (HALF_A_RUN.test(text)) return true
+  }
+  return false
+}
+
 const stringsIn = (value: unknown): ReadonlyArray<string> =>
   typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [String(value)]
 
 /** What a reader would see of a stored text: a call's arguments without their JSON, and no base64. */
 export const readableText = (kind: string, stored: string): string => {
   const text = kind === "tool_call" ? stringsIn(parseJson(stored)).join("\n") : stored
-  return text.length < 200 ? text : text.replace(BASE64_RUN, " ")
+  return mayHoldBase64(text) ? text.replace(BASE64_RUN, " ") : text
 }
 
 /** Scripts without spaces are indexed a character at a time, and asked for as phrases. */
