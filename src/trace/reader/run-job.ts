@@ -22,7 +22,7 @@ import { threadLines } from "./threads.ts"
 import { originOf } from "./working-folder.ts"
 
 /** Source bytes whose rows are held in memory before they are written. */
-const SEGMENT_BYTES = 32_000_000
+const SEGMENT_BYTES = 16_000_000
 
 const convertFile = (
   disk: Disk,

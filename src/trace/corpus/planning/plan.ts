@@ -157,6 +157,6 @@ export const workIn = (files: ReadonlyArray<SourceFile>): number =>
   files.reduce((sum, { size, resume }) => sum + size - (resume?.checkpoint.offset ?? 0), 0)
 
 /** Large enough for Parquet to pay, small enough to share out and to keep a worker's memory low. */
-export const JOB_BYTES = 24_000_000
+export const JOB_BYTES = 12_000_000
 /** A file's entries in the catalog take as much memory as reading this much more would. */
 export const FILE_BYTES = 16_000
