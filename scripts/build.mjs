@@ -19,16 +19,25 @@ const directSqliteAddon = {
     id === "\0bindings" ? 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node")' : null,
 }
 
-/** Orlop takes only the table from the price package, and parsing that as JSON takes a fifth as long as loading it. */
+/** Orlop takes only the table from the price package. Each provider's models are a file, read if one of them is asked for. */
 const pricesAsJson = {
   name: "prices-as-json",
   resolveId: (id) => (id === "@pydantic/genai-prices" ? "\0prices" : null),
-  load: async (id) => {
+  async load(id) {
     if (id !== "\0prices") return null
     const providers = await (await import("@pydantic/genai-prices")).waitForUpdate()
     const prose = ["description", "price_comments", "extractors"]
-    const json = JSON.stringify(providers, (key, value) => (prose.includes(key) ? undefined : value))
-    return `export const waitForUpdate = () => JSON.parse(${JSON.stringify(json)})`
+    const jsonOf = (data) => JSON.stringify(data, (key, value) => (prose.includes(key) ? undefined : value))
+    for (const { id, models } of providers)
+      this.emitFile({ type: "asset", fileName: `prices-${id}.json`, source: jsonOf(models) })
+    return `
+      import { readFileSync } from "node:fs"
+      const providers = ${jsonOf(providers.map(({ models, ...provider }) => provider))}.map((provider) => {
+        let models
+        const read = () => JSON.parse(readFileSync(__dirname + "/prices-" + provider.id + ".json", "utf8"))
+        return { ...provider, get models() { return (models ??= read()) } }
+      })
+      export const waitForUpdate = () => providers`
   },
 }
 
@@ -102,7 +111,7 @@ const { output } = await bundle("src/hosts/node/main.ts", {
   postBanner: "(function (exports, require, module, __filename, __dirname) {",
   postFooter: "})",
 })
-for (const { fileName } of output) escapeNonAscii(join(dist, "chunks", fileName))
+for (const { fileName } of output.filter(({ type }) => type === "chunk")) escapeNonAscii(join(dist, "chunks", fileName))
 await bundle(
   "src/hosts/node/launcher.ts",
   { file: join(dist, "orlop.cjs"), postBanner: "#!/usr/bin/env node" },

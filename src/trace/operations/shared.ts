@@ -34,7 +34,9 @@ export const rawField = { raw: marked("secrets", toggle("leave secrets in")) }
 export const rawIf =
   (raw: boolean) =>
   <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Redactor> =>
-    raw ? Effect.updateService(work, Redactor, (own) => ({ ...own, load: Effect.succeed(identity) })) : work
+    raw
+      ? Effect.provideService(work, Redactor, { load: Effect.succeed(identity), withoutSecrets: Effect.succeed })
+      : work
 
 export const corpusField = { corpus_root: folderField("another corpus folder than your own") }
 

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Redactor } from "../../contract/mod.ts"
+import { Redactor } from "../../contract/mod.ts"
 import { loadPrices, type Prices, Totals } from "../../model/mod.ts"
-import { isoTime, loadRedact, oneLine, StringOrNull } from "../../platform/mod.ts"
+import { isoTime, oneLine, StringOrNull } from "../../platform/mod.ts"
 import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { sumBy, totalOf } from "../rules/sums.ts"
@@ -27,20 +27,22 @@ export type SessionSummary = typeof SessionSummary.Type
 
 const TITLE_CHARACTERS = 120
 
+const shortTitle = (title: string | null): string | null => title && oneLine(title).slice(0, TITLE_CHARACTERS)
+
 /** Sessions with what each has cost in all. */
 export const summarise = Effect.fnUntraced(function* (
   sessions: ReadonlyArray<SessionRecord>,
 ): Effect.fn.Return<ReadonlyArray<SessionSummary>, CorpusFault, Corpus | Prices | Redactor> {
   if (sessions.length === 0) return []
   const prices = yield* loadPrices
-  const redact = yield* loadRedact
+  const titles = yield* (yield* Redactor).withoutSecrets(sessions.map(({ title }) => ({ title })))
   const selection = { sessions: sessions.map(({ id }) => id) }
   const slices = yield* readCatalog(usageSlices({ selection, perSession: true, prices }))
   const sums = new Map(sumBy(slices, prices, ({ session }) => session).map((sum) => [sum.key, sum]))
-  return sessions.map(({ id, agent, title, cwd, git_branch, model, started_at, ended_at, steps }) => ({
+  return sessions.map(({ id, agent, cwd, git_branch, model, started_at, ended_at, steps }, at) => ({
     session_id: id,
     agent,
-    title: title && oneLine(redact(title)).slice(0, TITLE_CHARACTERS),
+    title: shortTitle(titles[at]?.title ?? null),
     cwd,
     git_branch,
     model,
