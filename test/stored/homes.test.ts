@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { sandbox } from "../support/binary.ts"
+import { makeRepository } from "../support/git.ts"
 
 const releases = readdirSync(import.meta.dirname).flatMap((name) => /^(.+)\.tar\.gz$/.exec(name)?.[1] ?? [])
 
@@ -44,4 +45,16 @@ it.each(releases)("a corpus made by %s is rebuilt from its segments alone, with 
   const whole = await figures(false)
   expect(whole.sessions).toHaveLength(9)
   expect(await figures(true)).toEqual(whole)
+})
+
+it("a project that 0.3.0 shared through git can be joined, and added to", async () => {
+  const { folder, run } = sandbox()
+  execFileSync("tar", ["xzf", join(import.meta.dirname, "0.3.0.tar.gz"), "-C", folder, "remote.git"])
+  const cwd = makeRepository(join(folder, "cafe"), join(folder, "remote.git"))
+  const ask = async (...argv) => (await run(["--json", ...argv], { cwd })).json()
+
+  await ask("sync", "init", "--yes")
+  expect(await ask("task", "show", "cafe-1")).toMatchObject({ title: "Write the menu", status: "done" })
+  expect(JSON.stringify(await ask("graph", "rules"))).toContain("Prices include tax")
+  expect(await ask("task", "claim", "--next")).toMatchObject({ id: "cafe-2" })
 })

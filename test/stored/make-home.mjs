@@ -1,5 +1,6 @@
-// Makes NAME.tar.gz, a small home with all four systems in it, and NAME.json, what it answered.
-// Run it once for a release that changes a stored format: node test/stored/make-home.mjs 0.2.0
+// Makes NAME.tar.gz, a small home with all four systems in it and the git remote that it shares a project through,
+// and NAME.json, what it answered.
+// Run it once for a release that changes a stored format: node test/stored/make-home.mjs 0.3.0
 import { execFileSync } from "node:child_process"
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
@@ -17,8 +18,9 @@ const env = {
   CODEX_HOME: join(folder, "codex"),
 }
 
-const orlop = (...argv) =>
-  JSON.parse(execFileSync(process.execPath, [join(root, "dist/orlop.cjs"), "--json", ...argv], { cwd: folder, env }))
+const orlopIn = (cwd, argv) =>
+  JSON.parse(execFileSync(process.execPath, [join(root, "dist/orlop.cjs"), "--json", ...argv], { cwd, env }))
+const orlop = (...argv) => orlopIn(folder, argv)
 const words = (line) => line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""))
 
 mkdirSync(folder)
@@ -48,12 +50,36 @@ for (const line of [
   orlop(...words(line))
 }
 
+const repository = join(folder, "cafe")
+for (const line of [
+  "init --quiet --bare --template= remote.git",
+  "init --quiet --template= --initial-branch=main cafe",
+  "-C cafe config user.name Orlop",
+  "-C cafe config user.email orlop@example.invalid",
+  "-C cafe commit --quiet --allow-empty --message Begin",
+  `-C cafe remote add origin ${folder}/remote.git`,
+])
+  execFileSync("git", words(line), { cwd: folder, env })
+orlop("config", "set", "engine.agents", JSON.stringify({ echo: { command: ["sh", "-c", "echo tea > menu"] } }))
+for (const line of [
+  "task add 'Write the menu' --verify 'grep tea menu'",
+  "run --agent echo --max-usd 1 --yes",
+  "task land cafe-1",
+  "task add 'Print the menu' --after cafe-1",
+  "record --type policy --summary 'Prices include tax' --strength hard",
+  "sync init --yes",
+]) {
+  orlopIn(repository, words(line))
+}
+
 // None of these answers depends on the time, the prices or the ranking of the day.
 const questions = [
   "project list",
   "config get trace.query_memory_mb",
   "task list",
   "task log",
+  "task log --project cafe",
+  "graph rules --project cafe",
   "graph history",
   "learn list --project bookshop",
   "engine log",
@@ -76,5 +102,6 @@ execFileSync("tar", [
   "-C",
   folder,
   "orlop",
+  "remote.git",
 ])
 rmSync(folder, { recursive: true })
