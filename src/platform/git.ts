@@ -10,7 +10,13 @@ export class GitRefused extends Refused("git_refused") {}
 /** Enough to clone or check out a large repository. A remote or a hook that says nothing could take for ever. */
 const LONGEST_MINUTES = 10
 
-const runGit = (variables: Environment, cwd: string, args: ReadonlyArray<string>, keptCharacters?: number) =>
+/** A listing without its start would be a wrong answer, so git's output is read whole, or refused. */
+const LONGEST_OUTPUT = 64_000_000
+/** The end of a failure's output says why it failed. */
+const OUTPUT_QUOTED = 10_000
+
+/** `answersNo` takes exit code 1 for an answer, if something was printed with it. */
+const runGit = (variables: Environment, cwd: string, args: ReadonlyArray<string>, { answersNo = false } = {}) =>
   Effect.gen(function* () {
     // Inside a git hook these point at the hook's repository, whatever the folder.
     const env = Struct.omit((yield* Machine).env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -19,13 +25,16 @@ const runGit = (variables: Environment, cwd: string, args: ReadonlyArray<string>
       cwd,
       env: { ...env, ...variables },
       limit: `${LONGEST_MINUTES} minutes`,
-      keptCharacters,
+      keptCharacters: LONGEST_OUTPUT + 1,
     })
     const name = `git ${args.slice(0, 2).join(" ")}`
     if (exitCode === null)
       return yield* new GitRefused({ message: `${name} was stopped after ${LONGEST_MINUTES} minutes` })
-    if (exitCode === 0) return stdout.trimEnd()
-    const message = `${name} failed: ${output.trim()}`
+    if (stdout.length > LONGEST_OUTPUT)
+      return yield* new GitRefused({ message: "git printed more than the limit of 64 MB" })
+    if (exitCode === 0 || (answersNo && exitCode === 1 && stdout !== ""))
+      return { isYes: exitCode === 0, printed: stdout.trimEnd() }
+    const message = `${name} failed: ${output.slice(-OUTPUT_QUOTED).trim()}`
     // git gives no cause when it has made a ref's file and cannot fill it, which is what a full disk does.
     if (/couldn't write '.*\.lock'$/m.test(output)) return yield* diskFull(`${name} failed`)
     return yield* diskFaultIn(message) ?? new GitRefused({ message })
@@ -33,17 +42,7 @@ const runGit = (variables: Environment, cwd: string, args: ReadonlyArray<string>
 
 /** Runs git in a folder, with some more variables, and gives what it printed. */
 export const gitWith = (variables: Environment, cwd: string, ...args: ReadonlyArray<string>) =>
-  runGit(variables, cwd, args)
-
-const LONGEST_OUTPUT = 64_000_000
-
-/** As `git`, for a patch or a listing, whose start is needed however long it is. */
-export const wholeGitOutput = (cwd: string, ...args: ReadonlyArray<string>) =>
-  Effect.filterOrFail(
-    runGit({}, cwd, args, 2 * LONGEST_OUTPUT),
-    ({ length }) => length <= LONGEST_OUTPUT,
-    () => new GitRefused({ message: "git printed more than the limit of 64 MB" }),
-  )
+  Effect.map(runGit(variables, cwd, args), ({ printed }) => printed)
 
 export const git = (cwd: string, ...args: ReadonlyArray<string>) => gitWith({}, cwd, ...args)
 
@@ -57,11 +56,4 @@ export const commitOf = (cwd: string, revision: string) =>
 export const currentBranch = (cwd: string) => askGit(cwd, "symbolic-ref", "--quiet", "--short", "HEAD")
 
 /** As `git`, for a command that answers by exiting 0 or 1, and has something to print in both cases. */
-export const gitVerdict = Effect.fnUntraced(function* (cwd: string, ...args: ReadonlyArray<string>) {
-  const env = Struct.omit((yield* Machine).env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-  const limit = `${LONGEST_MINUTES} minutes` as const
-  const { exitCode, stdout, output } = yield* (yield* Shell).run({ command: ["git", ...args], cwd, env, limit })
-  if (exitCode === 0 || (exitCode === 1 && stdout !== "")) return { isYes: exitCode === 0, printed: stdout }
-  const message = `git ${args[0]} failed: ${output.trim()}`
-  return yield* diskFaultIn(message) ?? new GitRefused({ message })
-}, inRealTime)
+export const gitVerdict = (cwd: string, ...args: ReadonlyArray<string>) => runGit({}, cwd, args, { answersNo: true })

@@ -169,6 +169,16 @@ scenario("checks get a copy of installed packages, and other ignored files are n
   expect(existsSync(b.workspace)).toBe(false)
 })
 
+scenario("an ignored file keeps its worktree, however long git's list of ignored files is", function* () {
+  yield* checkout({ ".gitignore": ".env\n*.pyc\n" })
+  const { workspace } = yield* finished("A", { a: "a\n" })
+  const caches = Array.from({ length: 1200 }, (_, at) => [`${String(at).padStart(240, "x")}.pyc`, ""])
+  put(workspace, { ".env": "KEY=1\n", ...Object.fromEntries(caches) })
+  const { tasks } = yield* task("land work-1")
+  expect(tasks[0].kept).toEqual({ path: workspace, reason: "it has files that git ignores: .env" })
+  expect(read(workspace, ".env")).toBe("KEY=1\n")
+})
+
 scenario(
   "a command that only an agent has run is shown before it runs, unless a run was approved with it",
   function* () {

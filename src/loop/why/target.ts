@@ -10,6 +10,7 @@ import {
   DAY_MS,
   exists,
   FileNotFound,
+  git,
   groupBy,
   InvalidFile,
   Machine,
@@ -19,7 +20,6 @@ import {
   statOf,
   textOfFile,
   unique,
-  wholeGitOutput,
 } from "../../platform/mod.ts"
 import { callerRepository, findRepository, type Repository } from "../../project/mod.ts"
 import type { Code, Commit } from "./code.ts"
@@ -38,7 +38,7 @@ const HASHES_PER_CALL = 500
 const SETTINGS = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false", "log.follow=false"]
 
 const gitIn = (root: string, ...args: ReadonlyArray<string>) =>
-  wholeGitOutput(root, "--literal-pathspecs", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args)
+  git(root, "--literal-pathspecs", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args)
 
 const checkoutsOf = ({ root }: Repository) =>
   Effect.map(gitIn(root, "worktree", "list", "--porcelain"), (listed) =>

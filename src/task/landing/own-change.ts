@@ -26,7 +26,7 @@ interface Comparison {
   readonly to: string
 }
 
-/** Through a file, since only the end of what a program prints is kept, and only as UTF-8. */
+/** Through a file, since what a program prints is read as UTF-8, which a patch need not be. */
 const compare = Effect.fnUntraced(function* (
   { root, scratch, from, to }: Comparison,
   flags: ReadonlyArray<string>,

@@ -10,7 +10,7 @@ export const pathsIn = (printed: string): ReadonlyArray<string> => printed.split
 const statusOf = (cwd: string, ...flags: ReadonlyArray<string>) =>
   Effect.map(git(cwd, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", ...flags), pathsIn)
 
-/** Filtered by git's own shell, since the whole list of a large repository is more output than is kept. */
+/** Filtered by git's own shell, since the whole list of a large repository could pass the limit on what git may print. */
 const LIST_OVERLOOKED = "alias.overlooked=!git -c core.quotePath=false ls-files -v -s | grep -v '^H'"
 
 /** Edited files that are marked `--assume-unchanged` or `--skip-worktree`, which `git status` passes over. */
