@@ -57,3 +57,46 @@ export const currentBranch = (cwd: string) => askGit(cwd, "symbolic-ref", "--qui
 
 /** As `git`, for a command that answers by exiting 0 or 1, and has something to print in both cases. */
 export const gitVerdict = (cwd: string, ...args: ReadonlyArray<string>) => runGit({}, cwd, args, { answersNo: true })
+
+/** How many files or refs to name on one command line, whose length the system limits. */
+export const NAMES_AT_ONCE = 200
+
+/** Options for a command that only reads: names come unquoted, and no file monitor or signature checker is started. */
+export const PLAIN_READING: ReadonlyArray<string> = [
+  "-c",
+  "core.quotePath=false",
+  "-c",
+  "core.fsmonitor=",
+  "-c",
+  "log.showSignature=false",
+]
+
+/** The entries that git prints with `-z`, which it never quotes. */
+export const pathsIn = (printed: string): ReadonlyArray<string> => printed.split("\0").filter(Boolean)
+
+export const printedLines = (printed: string | null): ReadonlyArray<string> =>
+  printed?.split("\n").filter(Boolean) ?? []
+
+/** The worktrees that git has on record, the main one first. Their folders may be gone. */
+export const worktreesOf = (root: string) =>
+  Effect.map(git(root, "worktree", "list", "--porcelain"), (listing) =>
+    listing.split("\n\n").map((entry) => ({
+      path: /^worktree (.*)$/m.exec(entry)?.[1] ?? "",
+      branch: /^branch refs\/heads\/(.*)$/m.exec(entry)?.[1],
+    })),
+  )
+
+/** The variables that make Orlop the author of a commit. */
+export const ORLOP_IDENTITY: Environment = {
+  GIT_AUTHOR_NAME: "Orlop",
+  GIT_AUTHOR_EMAIL: "orlop@localhost",
+  GIT_COMMITTER_NAME: "Orlop",
+  GIT_COMMITTER_EMAIL: "orlop@localhost",
+}
+
+/** The variables that let git commit in a folder: none, unless it does not know who the user is. */
+export const gitIdentityIn = (cwd: string) =>
+  Effect.map(
+    Effect.forEach(["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"], (name) => askGit(cwd, "var", name)),
+    (identities) => (identities.includes(null) ? ORLOP_IDENTITY : {}),
+  )

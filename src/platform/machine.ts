@@ -1,5 +1,5 @@
 import * as Context from "effect/Context"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import type { Redacted } from "effect/Redacted"
 import type { IoFailed } from "../contract/mod.ts"
 
@@ -33,3 +33,7 @@ export class Machine extends Context.Tag("orlop/Machine")<
     readonly stdin: Effect.Effect<Uint8Array, IoFailed>
   }
 >() {}
+
+/** Gives some more variables to every program that some work starts. */
+export const withVariables = (variables: Environment) =>
+  Effect.updateService(Machine, (machine) => ({ ...machine, env: { ...machine.env, ...variables } }))

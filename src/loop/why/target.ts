@@ -14,12 +14,14 @@ import {
   groupBy,
   InvalidFile,
   Machine,
+  PLAIN_READING,
   realFolder,
   resolvePath,
   slashed,
   statOf,
   textOfFile,
   unique,
+  worktreesOf,
 } from "../../platform/mod.ts"
 import { callerRepository, findRepository, type Repository } from "../../project/mod.ts"
 import type { Code, Commit } from "./code.ts"
@@ -34,16 +36,12 @@ const RECENT_MS = 14 * DAY_MS
 const WHOLE_FILE = 5000
 const HASHES_PER_CALL = 500
 
-/** The user's settings must not change what is printed, nor start another program. */
-const SETTINGS = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false", "log.follow=false"]
-
+/** The user's settings must not change what is printed. */
 const gitIn = (root: string, ...args: ReadonlyArray<string>) =>
-  git(root, "--literal-pathspecs", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args)
+  git(root, "--literal-pathspecs", ...PLAIN_READING, "-c", "log.follow=false", ...args)
 
 const checkoutsOf = ({ root }: Repository) =>
-  Effect.map(gitIn(root, "worktree", "list", "--porcelain"), (listed) =>
-    unique([root, ...Array.from(listed.matchAll(/^worktree (.+)/gm), ([, top = root]) => top)]),
-  )
+  Effect.map(worktreesOf(root), (worktrees) => unique([root, ...worktrees.map(({ path }) => path)]))
 
 const describe = (root: string, hashes: ReadonlyArray<string>) =>
   Effect.forEach(Arr.chunksOf(hashes, HASHES_PER_CALL), (some) =>

@@ -1,51 +1,87 @@
-// Runs verify commands on the merged result, in a worktree of its own.
+// The verify commands of the tasks that land, and running them on the merged result.
 
-import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { ioFailed } from "../../contract/mod.ts"
-import { askGit, deletePath, git, namesInFolder, type Program, realFolder } from "../../platform/mod.ts"
-import { type GitProgram, withGuardedGit } from "../local/guarded-git.ts"
+import { command } from "../../contract/mod.ts"
+import { counted, type Environment, groupBy, type Program, REDACTED, unique } from "../../platform/mod.ts"
+import { VerifyFailed, VerifyRedacted } from "../errors.ts"
+import { bringPackages, type Source } from "../local/ignored.ts"
 import { runVerify } from "../local/verify.ts"
+import { exactCommand } from "../operations/exact-commands.ts"
+import { describeFailedRun } from "../rules/verification.ts"
+import { few } from "../text/task.ts"
+import type { Choice } from "./plan.ts"
+import type { Surveyed } from "./steps.ts"
 
-const OUTPUT_QUOTED = 1000
+/** A command, and the criteria that have it. */
+export interface Check {
+  readonly command: string
+  readonly uses: ReadonlyArray<{ readonly task: string; readonly index: number }>
+}
 
-/** Removes the worktrees in `folder`, also any that a killed landing left. */
-export const clearScratch = Effect.fnUntraced(function* (root: string, folder: string) {
-  for (const name of yield* namesInFolder(folder)) {
-    const path = (yield* Path).join(folder, name)
-    // Twice, since git keeps a worktree locked while it makes it.
-    const forget = askGit(root, "worktree", "remove", "--force", "--force", "--", path)
-    if ((yield* forget) === null) yield* Effect.zipRight(Effect.ignore(deletePath(path)), forget)
-  }
+export const tasksOf = ({ uses }: Check): ReadonlyArray<string> => unique(uses.map(({ task }) => task))
+
+/** The numbers of one task's criteria that have any of these commands. */
+export const criteriaOf = (task: string | undefined, checks: ReadonlyArray<Check>): ReadonlyArray<number> =>
+  checks.flatMap(({ uses }) => uses.flatMap((use) => (use.task === task ? use.index : [])))
+
+/** The commands of some tasks, each once. */
+export const checksOf = Effect.fnUntraced(function* (tasks: ReadonlyArray<Surveyed>) {
+  const all = yield* Effect.forEach(
+    tasks.flatMap(({ id, commands }) => commands.map((each) => ({ task: id, ...each }))),
+    (each) => Effect.map(exactCommand(each.task, each), (text) => ({ ...each, command: text })),
+  )
+  const cut = all.find((each) => each.command.includes(REDACTED))
+  if (cut)
+    return yield* new VerifyRedacted({
+      message: `nothing landed: a verify command of ${cut.task} has ${REDACTED} where a secret was; reopen the task and give it again`,
+      missing: [`criterion ${cut.index}: ${cut.command}`],
+      hint: command`task reopen ${cut.task} -m ${"Restores a command"}`,
+    })
+  return Array.from(
+    groupBy(all, (each) => each.command),
+    ([text, uses]): Check => ({ command: text, uses }),
+  )
 })
 
-/** A worktree at a commit, for as long as the scope lasts. */
-export const scratchWorktree = Effect.fnUntraced(function* (
-  root: string,
-  folder: string,
-  commit: string,
-  filters: ReadonlyArray<GitProgram>,
+/** Gives how a command failed, or nothing if it passed. */
+const runCheck = (place: Pick<Program, "cwd" | "env">, command: string) =>
+  Effect.map(runVerify(place, command, "checking the merged result"), (ran) =>
+    ran.exit_code === 0 ? undefined : describeFailedRun({ command, ...ran }),
+  )
+
+interface Checking {
+  readonly env: Environment
+  readonly sources: ReadonlyArray<Source>
+  readonly prepare: string | undefined
+  readonly choice: Choice
+}
+
+export const requirePassing = Effect.fnUntraced(function* (
+  scratch: string,
+  checks: ReadonlyArray<Check>,
+  { sources, prepare, choice, env }: Checking,
 ) {
-  const fs = yield* FileSystem
-  yield* Effect.addFinalizer(() => clearScratch(root, folder))
-  // A new name each time, since a check that outlived a killed landing may still write to the last.
-  const path = yield* fs
-    .makeDirectory(folder, { recursive: true, mode: 0o700 })
-    .pipe(
-      Effect.zipRight(fs.makeTempDirectory({ directory: folder, prefix: "merged-" })),
-      Effect.flatMap(realFolder),
-      Effect.mapError(ioFailed(`create ${folder}`)),
-    )
-  yield* withGuardedGit(root, filters, git(root, "worktree", "add", "--no-checkout", "--detach", "--", path, commit))
-  yield* withGuardedGit(path, filters, git(path, "reset", "--hard", "--quiet"))
-  return path
-})
-
-/** Gives how a command failed, with the end of its output, or nothing if it passed. */
-export const runCheck = Effect.fnUntraced(function* (place: Pick<Program, "cwd" | "env">, command: string) {
-  const { exit_code, output } = yield* runVerify(place, command, "checking the merged result")
-  if (exit_code === 0) return undefined
-  const outcome = exit_code === null ? "timed out" : `failed with exit code ${exit_code}`
-  return `${command} ${outcome}\n${output.trim().slice(-OUTPUT_QUOTED)}`.trim()
+  const place = { cwd: scratch, env }
+  const lacking = yield* bringPackages(scratch, sources)
+  const unprepared = prepare === undefined ? undefined : yield* runCheck(place, prepare)
+  if (unprepared !== undefined)
+    return yield* new VerifyFailed({
+      task: "",
+      criteria: [],
+      message: "nothing landed: the command given with --prepare failed",
+      missing: [unprepared],
+    })
+  const failed = (yield* Effect.forEach(checks, (check) =>
+    Effect.map(runCheck(place, check.command), (how) => (how === undefined ? [] : [{ ...check, how }])),
+  )).flat()
+  const first = failed[0]?.uses[0]
+  if (!first) return
+  const absent = lacking.length === 0 ? "" : `, which lacks what git ignores (${few(lacking, 5)}; see --prepare)`
+  return yield* new VerifyFailed({
+    task: first.task,
+    criteria: criteriaOf(first.task, failed),
+    message: `nothing landed: ${counted(failed.length, "verify command")} failed on the merged result${absent}; commit a fix in a task's worktree, or land fewer tasks`,
+    missing: failed.map((check) => `${few(tasksOf(check))}: ${check.how}`),
+    hint: choice.landingAllBut(failed.flatMap(tasksOf)) ?? command`task diff ${first.task}`,
+  })
 })

@@ -2,44 +2,11 @@
 
 import * as Effect from "effect/Effect"
 import { command, Feedback } from "../../contract/mod.ts"
-import { counted, escapeControls, groupBy, loadRedact, REDACTED, stripControls, unique } from "../../platform/mod.ts"
-import { VerifyRedacted, VerifyUntrusted } from "../errors.ts"
-import type { GitProgram } from "../local/guarded-git.ts"
-import { exactCommand } from "../operations/exact-commands.ts"
+import { counted, type GitProgram, loadRedact, visible } from "../../platform/mod.ts"
+import { VerifyUntrusted } from "../errors.ts"
 import { few } from "../text/task.ts"
-import type { Surveyed } from "./steps.ts"
+import { type Check, criteriaOf, tasksOf } from "./checks.ts"
 import { isTrustedToLand } from "./trust.ts"
-
-/** A command, and the criteria that have it. */
-export interface Check {
-  readonly command: string
-  readonly uses: ReadonlyArray<{ readonly task: string; readonly index: number }>
-}
-
-export const tasksOf = ({ uses }: Check): ReadonlyArray<string> => unique(uses.map(({ task }) => task))
-
-/** The commands of some tasks, each once. */
-export const checksOf = Effect.fnUntraced(function* (tasks: ReadonlyArray<Surveyed>) {
-  const all = yield* Effect.forEach(
-    tasks.flatMap(({ id, commands }) => commands.map((each) => ({ task: id, ...each }))),
-    (each) => Effect.map(exactCommand(each.task, each), (text) => ({ ...each, command: text })),
-  )
-  const cut = all.find((each) => each.command.includes(REDACTED))
-  if (cut)
-    return yield* new VerifyRedacted({
-      message: `nothing landed: a verify command of ${cut.task} has ${REDACTED} where a secret was; reopen the task and give it again`,
-      missing: [`criterion ${cut.index}: ${cut.command}`],
-      hint: command`task reopen ${cut.task} -m ${"Restores a command"}`,
-    })
-  return Array.from(
-    groupBy(all, (each) => each.command),
-    ([text, uses]): Check => ({ command: text, uses }),
-  )
-})
-
-/** On one line, and with nothing in it that a terminal would hide. */
-const legible = (text: string): string =>
-  stripControls(text) === text && !text.includes("\n") ? text : escapeControls(JSON.stringify(text))
 
 interface Asking {
   readonly project: string
@@ -66,8 +33,8 @@ export const requireConsent = Effect.fnUntraced(function* (
     { negate: true },
   )
   const listed = [
-    ...untrusted.map((check) => `${few(tasksOf(check))}: ${legible(check.command)}`),
-    ...filters.map((filter) => `git's ${legible(filter.key)}: ${legible(filter.command)}`),
+    ...untrusted.map((check) => `${few(tasksOf(check))}: ${visible(check.command)}`),
+    ...filters.map((filter) => `git's ${visible(filter.key)}: ${visible(filter.command)}`),
   ].filter((line) => !agreed.has(line))
   if (listed.length === 0) return
   const what = `${counted(listed.length, "command")} that no person has trusted on this machine`
@@ -82,7 +49,7 @@ export const requireConsent = Effect.fnUntraced(function* (
   const [first] = untrusted[0]?.uses ?? []
   return yield* new VerifyUntrusted({
     task: first?.task ?? "",
-    criteria: untrusted.flatMap(({ uses }) => uses.flatMap(({ task, index }) => (task === first?.task ? index : []))),
+    criteria: criteriaOf(first?.task, untrusted),
     message: `nothing landed: it would run ${what}; read what is listed first`,
     missing: listed,
     hint: hidden ? command`task criteria trust ${hidden.task}` : trusting,

@@ -4,18 +4,29 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { command, Feedback, ioFailed } from "../../contract/mod.ts"
-import { counted, type Environment, Machine, MINUTE_MS, same, sha256, unique } from "../../platform/mod.ts"
+import {
+  type Environment,
+  type GitProgram,
+  gitFiltersIn,
+  Machine,
+  MINUTE_MS,
+  same,
+  sha256,
+  unique,
+  withGuardedGit,
+  withoutHooks,
+} from "../../platform/mod.ts"
 import { awaitLock } from "../../store/mod.ts"
-import { BranchMoved, VerifyFailed } from "../errors.ts"
-import { type GitProgram, gitProgramsIn, withGuardedGit, withoutHooks } from "../local/guarded-git.ts"
-import { bringPackages, isCache, type Source } from "../local/ignored.ts"
+import { BranchMoved } from "../errors.ts"
+import { clearScratch, scratchWorktree } from "../local/scratch-worktree.ts"
+import { repositoryHere } from "../local/worktrees.ts"
 import { byId, idsOf } from "../storage/tasks.ts"
 import { actingFor } from "../storage/transaction.ts"
-import { asFlag, few } from "../text/task.ts"
-import { clearScratch, runCheck, scratchWorktree } from "./checks.ts"
-import { type Check, checksOf, requireConsent, tasksOf } from "./consent.ts"
+import { asFlag } from "../text/task.ts"
+import { checksOf, requirePassing } from "./checks.ts"
+import { requireConsent } from "./consent.ts"
 import { type Choice, choose, mergeAll, requireCommitted } from "./plan.ts"
-import { checkoutBeside, repositoryHere, taskHeads } from "./repository.ts"
+import { checkoutBeside, taskHeads } from "./repository.ts"
 import { record, survey } from "./steps.ts"
 import { fastForward, requireClearWay, type Target, targetIn } from "./target.ts"
 import { removeWorkspace } from "./workspaces.ts"
@@ -44,7 +55,7 @@ const commandFor = (ids: ReadonlyArray<string>, { prepare, trust, discard_ignore
 /** Waits for any other landing in this repository. Gives the folder for this one's own worktree. */
 const takeTurn = Effect.gen(function* () {
   const [{ home }, { join }, { root, git_dir }] = [yield* Machine, yield* Path, yield* repositoryHere]
-  const [folder, name] = [join(home, "landing"), sha256(git_dir).slice(0, 16)]
+  const [folder, name] = [join(home, "landing"), sha256(git_dir, 16)]
   const make = (yield* FileSystem).makeDirectory(folder, { recursive: true, mode: 0o700 })
   yield* Effect.mapError(make, ioFailed(`create ${folder}`))
   const waiting = (yield* Feedback).progress("waiting for another landing to end")
@@ -62,42 +73,6 @@ interface Turn {
   /** The caller's own variables, for the checks: a project's tests may need git's hooks. */
   readonly env: Environment
 }
-
-interface Checking extends Pick<Turn, "env"> {
-  readonly sources: ReadonlyArray<Source>
-  readonly prepare: string | undefined
-  readonly choice: Choice
-}
-
-const requirePassing = Effect.fnUntraced(function* (
-  scratch: string,
-  checks: ReadonlyArray<Check>,
-  { sources, prepare, choice, env }: Checking,
-) {
-  const place = { cwd: scratch, env }
-  const lacking = (yield* bringPackages(scratch, sources)).filter((name) => !isCache(name))
-  const unprepared = prepare === undefined ? undefined : yield* runCheck(place, prepare)
-  if (unprepared !== undefined)
-    return yield* new VerifyFailed({
-      task: "",
-      criteria: [],
-      message: "nothing landed: the command given with --prepare failed",
-      missing: [unprepared],
-    })
-  const failed = (yield* Effect.forEach(checks, (check) =>
-    Effect.map(runCheck(place, check.command), (how) => (how === undefined ? [] : [{ ...check, how }])),
-  )).flat()
-  const first = failed[0]?.uses[0]
-  if (!first) return
-  const absent = lacking.length === 0 ? "" : `, which lacks what git ignores (${few(lacking, 5)}; see --prepare)`
-  return yield* new VerifyFailed({
-    task: first.task,
-    criteria: failed.flatMap(({ uses }) => uses.flatMap(({ task, index }) => (task === first.task ? index : []))),
-    message: `nothing landed: ${counted(failed.length, "verify command")} failed on the merged result${absent}; commit a fix in a task's worktree, or land fewer tasks`,
-    missing: failed.map((check) => `${few(tasksOf(check))}: ${check.how}`),
-    hint: choice.landingAllBut(failed.flatMap(tasksOf)) ?? command`task diff ${first.task}`,
-  })
-})
 
 /** Whether what was checked is still what would land. */
 const isUnchanged = Effect.fnUntraced(function* (target: Target, { chosen }: Choice) {
@@ -144,11 +119,11 @@ const attempt = Effect.fnUntraced(function* (request: Request, { folder, agreed,
   const choice = yield* withGuardedGit(root, [], choose(surveyed, target, request.id.length > 0))
   const { result, merges } = yield* withGuardedGit(root, [], mergeAll(target, choice))
 
-  // Without its filters git would write files wrongly, so they are asked about, and not just switched off.
-  const filters = merges.size === 0 ? [] : (yield* gitProgramsIn(root)).filter(({ key }) => key.startsWith("filter."))
+  // Git needs its filters, so the person is asked about them, where other programs are just switched off.
+  const filters = merges.size === 0 ? [] : yield* gitFiltersIn(root)
   // A task with no merge of its own may still arrive now, within the branch of another.
   const arriving = byId(
-    merges.size === 0 ? [] : choice.chosen.filter(({ id, branch }) => merges.has(id) || choice.ahead.has(branch)),
+    merges.size === 0 ? [] : choice.chosen.filter(({ id, branch }) => merges.has(id) || choice.unmerged.has(branch)),
   )
   const checks = yield* checksOf([...arriving.values()])
   yield* requireConsent(checks, filters, {

@@ -1,10 +1,16 @@
 // Builds the merged result as commits that no branch holds yet. No worktree is touched.
 
 import * as Effect from "effect/Effect"
-import { askGit, git, oneLine } from "../../platform/mod.ts"
-import { pathsIn } from "../local/changes.ts"
-import { withVariables } from "../local/guarded-git.ts"
-import { commitTree, isAncestor, linesIn, mergeTrees, NAMES_AT_ONCE, ORLOP_IDENTITY, treeOf } from "./repository.ts"
+import {
+  git,
+  NAMES_AT_ONCE,
+  ORLOP_IDENTITY,
+  oneLine,
+  pathsIn,
+  printedLines,
+  withVariables,
+} from "../../platform/mod.ts"
+import { commitTree, isAncestor, mergeTrees, treeOf } from "./repository.ts"
 import type { Surveyed } from "./steps.ts"
 
 /** How many commits are tried in the search for the one that squashed a branch. */
@@ -15,7 +21,7 @@ const wasSquashed = Effect.fnUntraced(function* (root: string, tip: string, head
   const fork = yield* git(root, "merge-base", tip, head)
   const files = pathsIn(yield* git(root, "diff-tree", "-r", "--name-only", "-z", fork, head)).slice(-NAMES_AT_ONCE)
   const touching = yield* git(root, "--literal-pathspecs", "rev-list", `${head}..${tip}`, "--", ...files)
-  return yield* Effect.exists(linesIn(touching).slice(-SQUASHES_TRIED), (commit) =>
+  return yield* Effect.exists(printedLines(touching).slice(-SQUASHES_TRIED), (commit) =>
     Effect.zipWith(
       mergeTrees(root, commit, head),
       treeOf(root, commit),
@@ -44,12 +50,5 @@ export const tryMerge = Effect.fnUntraced(function* (
     ? ({ kind: "squashed" } as const)
     : ({ kind: "conflict", conflicts } as const)
 })
-
-/** The variables that let git commit: none, unless it does not know who the user is. */
-export const identityIn = (root: string) =>
-  Effect.map(
-    Effect.forEach(["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"], (name) => askGit(root, "var", name)),
-    (identities) => (identities.includes(null) ? ORLOP_IDENTITY : {}),
-  )
 
 export const mergeMessage = ({ id, title }: Surveyed): string => `Merge ${id}: ${oneLine(title)}`

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { withGuardedGit } from "../local/guarded-git.ts"
+import { withGuardedGit } from "../../platform/mod.ts"
 import { locateWorkspace } from "../local/worktrees.ts"
 import { branchHeads, checkoutBeside, uncommittedAt } from "./repository.ts"
 import { survey } from "./steps.ts"

@@ -2,20 +2,18 @@
 
 import * as Effect from "effect/Effect"
 import { command, Feedback, shellQuote } from "../../contract/mod.ts"
-import { counted } from "../../platform/mod.ts"
+import { counted, type GitProgram, gitIdentityIn, withVariables } from "../../platform/mod.ts"
 import { DirtyWorkspace, MergeConflict, NoTarget, UnmergedDependency, WrongState } from "../errors.ts"
-import { type GitProgram, withVariables } from "../local/guarded-git.ts"
 import { byId, idsOf } from "../storage/tasks.ts"
 import { few } from "../text/task.ts"
-import { identityIn, mergeMessage, tryMerge } from "./merge.ts"
+import { mergeMessage, tryMerge } from "./merge.ts"
 import { foundationsOf, inDependencyOrder, withDependants } from "./order.ts"
-import { noBranch } from "./own-change.ts"
-import { branchHeads, commitTree, taskHeads } from "./repository.ts"
+import { branchHeads, commitTree, noBranch, taskHeads } from "./repository.ts"
 import type { Survey, Surveyed } from "./steps.ts"
 import type { Target } from "./target.ts"
 import { inspectWorkspace } from "./workspaces.ts"
 
-export interface Chosen extends Surveyed {
+interface Chosen extends Surveyed {
   readonly head: string
 }
 
@@ -33,10 +31,14 @@ export const choose = Effect.fnUntraced(function* (surveyed: Survey, { root, bra
   const [ordered, tasks, wanted] = [inDependencyOrder(surveyed.tasks), byId(surveyed.tasks), new Set(surveyed.wanted)]
   const heads = yield* taskHeads(root, ordered)
   const branches = ordered.map((task) => task.branch)
-  const ahead = yield* branchHeads(root, branches, `--no-merged=${tip}`)
+  const unmerged = yield* branchHeads(root, branches, `--no-merged=${tip}`)
 
-  /** The tasks whose work the branch lacks and will not get; those that wait for one; and those that were squashed. */
-  const [absent, heldUp, squashed] = [new Set<string>(), new Set<string>(), new Map<string, string>()]
+  /** The tasks whose work the branch lacks, and will not get now. */
+  const absent = new Set<string>()
+  /** Those that have nothing to merge themselves, but build on an absent one. */
+  const heldUp = new Set<string>()
+  /** By id, the heads of those whose work the branch has in other commits. */
+  const squashed = new Map<string, string>()
   const chosen: Array<Chosen> = []
   const leftOut: Array<{ id: string; reason: string }> = []
   for (const task of ordered) {
@@ -44,8 +46,8 @@ export const choose = Effect.fnUntraced(function* (surveyed: Survey, { root, bra
     const head = heads.get(id)
     const waits = task.builds_on.some((each) => absent.has(each) || heldUp.has(each))
     if (!wanted.has(id)) {
-      const isAhead = head !== undefined && ahead.has(task.branch) && status !== "cancelled"
-      const kind = isAhead ? (yield* tryMerge(root, tip, head)).kind : "merged"
+      const isUnmerged = head !== undefined && unmerged.has(task.branch) && status !== "cancelled"
+      const kind = isUnmerged ? (yield* tryMerge(root, tip, head)).kind : "merged"
       if (kind === "squashed" && head) squashed.set(id, head)
       else if (kind !== "merged") absent.add(id)
       else if (waits) heldUp.add(id)
@@ -57,7 +59,7 @@ export const choose = Effect.fnUntraced(function* (surveyed: Survey, { root, bra
     else if (head === undefined) {
       if (isNamed) return yield* noBranch(task)
       leftOut.push({ id, reason: `this repository has no branch ${task.branch}` })
-    } else if (waits && ahead.has(task.branch)) {
+    } else if (waits && unmerged.has(task.branch)) {
       const lacking = foundationsOf(tasks, task).flatMap((each) => (absent.has(each) && tasks.get(each)) || [])
       const named = lacking.map((each) => (each.status === "done" ? each.id : `${each.id} (${each.status})`))
       const reason = `it builds on work that is not in ${branch}: ${few(named, 5)}`
@@ -77,19 +79,19 @@ export const choose = Effect.fnUntraced(function* (surveyed: Survey, { root, bra
   /** The command that lands the others, if any builds on none of these. */
   const landingAllBut = (ids: ReadonlyArray<string>): string | undefined => {
     const stuck = withDependants(ordered, ids)
-    const rest = chosen.filter(({ id, branch }) => !stuck.has(id) && ahead.has(branch))
+    const rest = chosen.filter(({ id, branch }) => !stuck.has(id) && unmerged.has(branch))
     return rest.length === 0 ? undefined : command`task land ${idsOf(rest)}`
   }
-  return { tasks, chosen, leftOut, squashed, ahead, landingAllBut }
+  return { tasks, chosen, leftOut, squashed, unmerged, landingAllBut }
 })
 export type Choice = Effect.Effect.Success<ReturnType<typeof choose>>
 
 /** Refuses if a task has work that would be left behind. Gives the worktrees, the last to land first. */
 export const requireCommitted = Effect.fnUntraced(function* (
-  { chosen, ahead }: Choice,
+  { chosen, unmerged }: Choice,
   filters: ReadonlyArray<GitProgram>,
 ) {
-  const waiting = chosen.filter(({ has_landed, branch }) => !has_landed || ahead.has(branch))
+  const waiting = chosen.filter(({ has_landed, branch }) => !has_landed || unmerged.has(branch))
   const looks = yield* Effect.forEach(waiting, ({ id, workspace, head }) =>
     Effect.map(inspectWorkspace(workspace, head, filters), (found) => (found ? [{ id, ...found }] : [])),
   )
@@ -104,7 +106,7 @@ export const requireCommitted = Effect.fnUntraced(function* (
 
 /** Makes a merge commit for each task that the branch lacks. Gives the last, and each task's. */
 export const mergeAll = Effect.fnUntraced(function* ({ root, branch, tip }: Target, choice: Choice) {
-  const identity = withVariables(yield* identityIn(root))
+  const identity = withVariables(yield* gitIdentityIn(root))
   const [squashed, heads] = [new Map(choice.squashed), byId(choice.chosen)]
   const merges = new Map<string, string>()
   let result = tip

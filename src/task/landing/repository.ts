@@ -2,20 +2,12 @@
 
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { commitOf, GitRefused, git, gitVerdict, Machine } from "../../platform/mod.ts"
-import { callerRepository, NotARepository } from "../../project/mod.ts"
-import { pathsIn, uncommittedIn } from "../local/changes.ts"
-import { worktreesOf } from "../local/worktrees.ts"
+import { command } from "../../contract/mod.ts"
+import { commitOf, GitRefused, git, gitVerdict, NAMES_AT_ONCE, pathsIn, worktreesOf } from "../../platform/mod.ts"
+import { BranchNotFound } from "../errors.ts"
+import { uncommittedIn } from "../local/changes.ts"
+import { repositoryHere } from "../local/worktrees.ts"
 import type { Surveyed } from "./steps.ts"
-
-export const NAMES_AT_ONCE = 200
-
-export const linesIn = (printed: string | null): ReadonlyArray<string> => printed?.split("\n").filter(Boolean) ?? []
-
-export const repositoryHere = Effect.gen(function* () {
-  const repository = yield* callerRepository
-  return repository ?? (yield* new NotARepository({ message: `${(yield* Machine).cwd} is not in a git repository` }))
-})
 
 /** The user's checkout: the caller's worktree, unless that is a task's, and then the repository's main one. */
 export const checkoutBeside = Effect.fnUntraced(function* (workspaces: ReadonlyArray<string>) {
@@ -52,6 +44,13 @@ export const taskHeads = Effect.fnUntraced(function* (root: string, tasks: Reado
   return heads
 })
 
+export const noBranch = ({ id, branch, workspace }: Surveyed): BranchNotFound =>
+  new BranchNotFound({
+    task: id,
+    message: `this repository has no branch ${branch}, which would hold the work of ${id}`,
+    hint: workspace === null ? command`task show ${id}` : command`task workspace show ${id}`,
+  })
+
 export const isAncestor = (root: string, commit: string, of: string) =>
   Effect.map(git(root, "rev-list", "--max-count=1", commit, `^${of}`, "--"), (beyond) => beyond === "")
 
@@ -73,13 +72,6 @@ export const mergeTrees = (root: string, ours: string, theirs: string) =>
         : error,
     ),
   )
-
-export const ORLOP_IDENTITY = {
-  GIT_AUTHOR_NAME: "Orlop",
-  GIT_AUTHOR_EMAIL: "orlop@localhost",
-  GIT_COMMITTER_NAME: "Orlop",
-  GIT_COMMITTER_EMAIL: "orlop@localhost",
-}
 
 export const commitTree = (root: string, tree: string, parents: ReadonlyArray<string>, message: string) =>
   git(root, "commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), "-m", message, tree)

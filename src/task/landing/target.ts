@@ -5,10 +5,10 @@ import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { diskFull } from "../../contract/mod.ts"
-import { askGit, commitOf, counted, git, gitWith } from "../../platform/mod.ts"
+import { askGit, commitOf, counted, git, gitWith, NAMES_AT_ONCE, pathsIn } from "../../platform/mod.ts"
 import { DirtyCheckout, NoTarget } from "../errors.ts"
-import { ignoredIn, pathsIn } from "../local/changes.ts"
-import { NAMES_AT_ONCE, uncommittedAt } from "./repository.ts"
+import { ignoredIn } from "../local/changes.ts"
+import { uncommittedAt } from "./repository.ts"
 
 export interface Target {
   readonly root: string

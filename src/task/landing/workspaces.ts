@@ -1,9 +1,19 @@
 // A task's worktree before and after it lands.
 
 import * as Effect from "effect/Effect"
-import { askGit, commitOf, deletePath, exists, git, isUnder, Machine, realFolder } from "../../platform/mod.ts"
+import {
+  askGit,
+  commitOf,
+  deletePath,
+  exists,
+  type GitProgram,
+  git,
+  isUnder,
+  Machine,
+  realFolder,
+  withGuardedGit,
+} from "../../platform/mod.ts"
 import { ignoredIn } from "../local/changes.ts"
-import { type GitProgram, withGuardedGit } from "../local/guarded-git.ts"
 import { isReplaceable } from "../local/ignored.ts"
 import { locateWorkspace } from "../local/worktrees.ts"
 import { few } from "../text/task.ts"
@@ -24,7 +34,7 @@ export const inspectWorkspace = Effect.fnUntraced(function* (
 })
 
 /** A worktree is renamed before it is deleted, so that a kill never leaves half of one under the task's name. */
-const asideOf = (folder: string): string => `${folder}.orlop-landed`
+const renamedForDeletion = (folder: string): string => `${folder}.orlop-landed`
 
 const forget = (root: string, folder: string) => askGit(root, "worktree", "remove", "--force", "--", folder)
 
@@ -39,10 +49,10 @@ export const removeWorkspace = Effect.fnUntraced(
     if (!found) {
       if (yield* exists(workspace)) return "it is no worktree of this repository"
       // The path is only the store's word, so what lies beside it goes only if git knows of either.
-      const aside = asideOf(workspace)
-      const isKnown = (yield* forget(root, workspace)) !== null || (yield* locateWorkspace(aside)) !== undefined
-      if (isKnown) yield* deletePath(aside)
-      yield* forget(root, aside)
+      const renamed = renamedForDeletion(workspace)
+      const isKnown = (yield* forget(root, workspace)) !== null || (yield* locateWorkspace(renamed)) !== undefined
+      if (isKnown) yield* deletePath(renamed)
+      yield* forget(root, renamed)
       return null
     }
     const { folder, unsaved, ignored } = found
@@ -50,10 +60,10 @@ export const removeWorkspace = Effect.fnUntraced(
     if (isUnder(yield* realFolder((yield* Machine).cwd), folder)) return "you are in it"
     if (unsaved.length > 0) return `it has work that is not on its branch: ${few(unsaved)}`
     if (precious.length > 0) return `it has files that git ignores: ${few(precious)}`
-    if (yield* exists(asideOf(folder))) return `${asideOf(folder)} is in the way`
+    if (yield* exists(renamedForDeletion(folder))) return `${renamedForDeletion(folder)} is in the way`
     // Git refuses to move one that is locked or has submodules, whose commits may be nowhere else.
-    yield* git(root, "worktree", "move", "--", folder, asideOf(folder))
-    yield* git(root, "worktree", "remove", "--force", "--", asideOf(folder))
+    yield* git(root, "worktree", "move", "--", folder, renamedForDeletion(folder))
+    yield* git(root, "worktree", "remove", "--force", "--", renamedForDeletion(folder))
     return null
   },
   Effect.catchAll(({ message }) => Effect.succeed(message)),

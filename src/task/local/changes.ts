@@ -1,11 +1,9 @@
-// What a worktree holds that its last commit does not.
+// Which files differ: between a worktree and its last commit, and between two commits.
 
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { askGit, exists, git, unique } from "../../platform/mod.ts"
-
-/** Git prints these as they are, where it would quote an unusual name in a line. */
-export const pathsIn = (printed: string): ReadonlyArray<string> => printed.split("\0").filter(Boolean)
+import { askGit, exists, git, pathsIn, sumOf, unique } from "../../platform/mod.ts"
+import type { ChangedFile, Diffstat } from "../landing/diffstat.ts"
 
 const statusOf = (cwd: string, ...flags: ReadonlyArray<string>) =>
   Effect.map(git(cwd, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", ...flags), pathsIn)
@@ -39,3 +37,38 @@ export const ignoredIn = (cwd: string) =>
   Effect.map(statusOf(cwd, "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all"), (entries) =>
     entries.filter((entry) => entry.startsWith("!!")).map((entry) => entry.slice(3)),
   )
+
+/** Compares two commits or trees, finds renamed files, and starts no program of the repository's. */
+export const DIFF_TREES: ReadonlyArray<string> = ["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv"]
+
+const STATUSES: Readonly<Record<string, ChangedFile["status"]>> = { A: "added", D: "deleted", R: "renamed" }
+
+/** With `--raw --numstat -z`, git lists every file's status and names, and then every file's counts in the same order. */
+const changedFilesIn = (printed: string): ReadonlyArray<ChangedFile> => {
+  const fields = pathsIn(printed).toReversed()
+  const named: Array<Pick<ChangedFile, "path" | "status" | "from">> = []
+  while (fields.at(-1)?.startsWith(":")) {
+    const status = STATUSES[fields.pop()?.split(" ")[4]?.[0] ?? ""] ?? "modified"
+    const from = status === "renamed" ? { from: fields.pop() } : {}
+    named.push({ path: fields.pop() ?? "", status, ...from })
+  }
+  return named.map((file) => {
+    const [insertions = null, deletions = null] = (fields.pop() ?? "")
+      .split("\t", 2)
+      .map((count) => (count === "-" ? null : Number(count)))
+    // Its counts are followed by both of its names.
+    if (file.status === "renamed") fields.length -= 2
+    return { ...file, insertions, deletions }
+  })
+}
+
+/** The files that differ between two commits or trees, and their totals. */
+export const changeBetween = Effect.fnUntraced(function* (cwd: string, from: string, to: string) {
+  const files = changedFilesIn(yield* git(cwd, ...DIFF_TREES, "--raw", "--numstat", "-z", from, to, "--"))
+  const diffstat: Diffstat = {
+    files: files.length,
+    insertions: sumOf(files, ({ insertions }) => insertions ?? 0),
+    deletions: sumOf(files, ({ deletions }) => deletions ?? 0),
+  }
+  return { diffstat, files }
+})

@@ -23,7 +23,7 @@ export const isReplaceable = (path: string): boolean => isCache(path) || /(^|\/)
 
 /**
  * Gives a worktree the installed packages of the first source that has them, and names the ignored files that it still
- * lacks. They are copied: through a link, a check could change the original, or load the original's code.
+ * lacks, caches aside. They are copied: through a link, a check could change the original, or load the original's code.
  */
 export const bringPackages = Effect.fnUntraced(function* (worktree: string, sources: ReadonlyArray<Source>) {
   const { dirname, join, resolve } = yield* Path
@@ -49,5 +49,5 @@ export const bringPackages = Effect.fnUntraced(function* (worktree: string, sour
         lacking.delete(name)
       } else yield* deletePath(partial)
     }
-  return [...lacking]
+  return [...lacking].filter((name) => !isCache(name))
 })

@@ -1,36 +1,20 @@
 // Which files a verify command ran on.
 
-import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { askGit, commitOf, git, gitWith, statOf, unique } from "../../platform/mod.ts"
+import { askGit, commitOf, pathsIn, statOf, unique } from "../../platform/mod.ts"
 import type { Tested } from "../rules/task.ts"
-import { pathsIn, uncommittedIn } from "./changes.ts"
+import { uncommittedIn } from "./changes.ts"
+import { treeOfFiles, withTemporaryObjects } from "./snapshot.ts"
 
 const FILES_NAMED = 20
-const FILES_AT_ONCE = 200
 
-/** The id that a commit of the files as they are would give its tree. Nothing is written to the repository. */
-const treeOf = (cwd: string, head: string | null, files: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const [scratch, path] = [yield* (yield* FileSystem).makeTempDirectoryScoped({ prefix: "orlop-" }), yield* Path]
-    const variables = {
-      GIT_INDEX_FILE: path.join(scratch, "index"),
-      GIT_OBJECT_DIRECTORY: scratch,
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(
-        path.resolve(cwd, yield* git(cwd, "rev-parse", "--git-path", "objects")),
-      ),
-    }
-    const apart = (...args: ReadonlyArray<string>) => gitWith(variables, cwd, "-c", "core.splitIndex=false", ...args)
-    yield* apart("read-tree", head ?? "--empty")
-    for (const some of Arr.chunksOf(files, FILES_AT_ONCE))
-      yield* apart("update-index", "--add", "--remove", "--replace", "--info-only", "--", ...some)
-    return yield* apart("write-tree", "--missing-ok")
-  }).pipe(
-    Effect.scoped,
-    Effect.orElseSucceed(() => null),
+/** Null where git cannot say. */
+const treeIdOf = (cwd: string, head: string | null, uncommitted: ReadonlyArray<string>) =>
+  Effect.orElseSucceed(
+    withTemporaryObjects(cwd, (scratch) => treeOfFiles(cwd, scratch, { head, uncommitted, idOnly: true })),
+    () => null,
   )
 
 const stampOf = (file: string) =>
@@ -63,7 +47,7 @@ export const withTested = Effect.fnUntraced(function* <A, E, R>(cwd: string, che
   const before = Option.getOrUndefined(yield* Effect.option(lookAt(cwd)))
   if (!before) return { result: yield* check, commit: null }
   const { head, files } = before
-  const tree = files.length > 0 ? yield* treeOf(cwd, head, files) : null
+  const tree = files.length > 0 ? yield* treeIdOf(cwd, head, files) : null
   const result = yield* check
   const changed = yield* Effect.match(lookAt(cwd, before.stamps.keys()), {
     onFailure: () => [".git"],

@@ -29,8 +29,7 @@ const isRecorded = Effect.fnUntraced(function* (trust: Trust) {
 })
 
 /** An agent can give any name, so what it types is trusted only for an agent of that name, and never for a person. */
-const agentNamed = (actor: string | null) => `${actor}
-as an agent`
+const agentNamed = (actor: string | null) => `${actor}\nas an agent`
 
 export const isTrusted = (trust: Trust) =>
   Effect.flatMap(CallerIsAgent, (isAgent) =>

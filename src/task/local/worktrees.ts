@@ -5,18 +5,17 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { ioFailed } from "../../contract/mod.ts"
-import { askGit, commitOf, exists, GitRefused, git } from "../../platform/mod.ts"
-import { callerRepository, findRepository } from "../../project/mod.ts"
+import { askGit, commitOf, exists, GitRefused, git, Machine, printedLines, worktreesOf } from "../../platform/mod.ts"
+import { callerRepository, findRepository, NotARepository } from "../../project/mod.ts"
 import { uncommittedIn } from "./changes.ts"
 
-/** The worktrees that git has on record, the main one first. Their folders may be gone. */
-export const worktreesOf = (root: string) =>
-  Effect.map(git(root, "worktree", "list", "--porcelain"), (listing) =>
-    listing.split("\n\n").map((entry) => ({
-      path: /^worktree (.*)$/m.exec(entry)?.[1] ?? "",
-      branch: /^branch refs\/heads\/(.*)$/m.exec(entry)?.[1],
-    })),
-  )
+export { worktreesOf }
+
+/** The caller's repository, for a command that cannot do without one. */
+export const repositoryHere = Effect.gen(function* () {
+  const repository = yield* callerRepository
+  return repository ?? (yield* new NotARepository({ message: `${(yield* Machine).cwd} is not in a git repository` }))
+})
 
 /** The git directory that the worktree at a path names. */
 const gitDirAt = (path: string) =>
@@ -90,8 +89,5 @@ export const createWorktree = Effect.fnUntraced(function* (
 /** What removing a worktree would lose: changed and untracked files, and commits that no branch holds. */
 export const unsavedIn = Effect.fnUntraced(function* (path: string) {
   const loose = yield* askGit(path, "rev-list", "HEAD", "--not", "--branches", "--tags", "--remotes")
-  return [
-    ...(yield* uncommittedIn(path)),
-    ...(loose?.split("\n").filter(Boolean) ?? []).map((commit) => `commit ${commit}`),
-  ]
+  return [...(yield* uncommittedIn(path)), ...printedLines(loose).map((commit) => `commit ${commit}`)]
 })

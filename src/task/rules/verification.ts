@@ -57,6 +57,16 @@ export const recordRuns = (task: Task, runs: ReadonlyArray<VerifyRun>): Change =
 const endOf = (output: string): string =>
   output.length <= OUTPUT_QUOTED ? output : `…${output.slice(-OUTPUT_QUOTED).replace(/^.*(?=\n)/, "")}`
 
+/** The command, how it ended, and on further lines the end of its output. */
+export const describeFailedRun = ({
+  command,
+  exit_code,
+  output,
+}: Pick<VerifyRun, "command" | "exit_code" | "output">): string => {
+  const outcome = exit_code === null ? "timed out" : `failed with exit code ${exit_code}`
+  return `${command} ${outcome}\n${endOf(output.trim())}`.trim()
+}
+
 export const failureOf = ({ id }: Task, runs: ReadonlyArray<VerifyRun>, by: Acting): VerifyFailed | undefined => {
   const failed = runs.filter(({ exit_code }) => exit_code !== 0)
   if (failed.length === 0) return undefined
@@ -64,10 +74,7 @@ export const failureOf = ({ id }: Task, runs: ReadonlyArray<VerifyRun>, by: Acti
     task: id,
     criteria: failed.map(({ index }) => index),
     message: `${counted(failed.length, "verify command")} of ${id} failed; fix the cause, then try again`,
-    missing: failed.map(({ index, command, exit_code, output }) => {
-      const outcome = exit_code === null ? "timed out" : `failed with exit code ${exit_code}`
-      return `criterion ${index}: ${command} ${outcome}\n${endOf(output.trim())}`.trim()
-    }),
+    missing: failed.map((run) => `criterion ${run.index}: ${describeFailedRun(run)}`),
     hint: command`task ${by.words}`,
   })
 }

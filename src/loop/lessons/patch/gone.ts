@@ -2,7 +2,7 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { DocumentKinds } from "../../../graph/mod.ts"
-import { exists, gitWith, statOf, textOfFile, unique } from "../../../platform/mod.ts"
+import { exists, gitWith, PLAIN_READING, printedLines, statOf, textOfFile, unique } from "../../../platform/mod.ts"
 import { isSetting, stagesOf, type Words } from "../remedies/stages.ts"
 import { withoutCode } from "./markdown.ts"
 import type { Finding, Mention } from "./mentions.ts"
@@ -17,24 +17,16 @@ const BUILT =
 
 const isReal = (name: string): boolean => !PLACEHOLDER.test(name) && !CAMEL_PLACEHOLDER.test(name)
 
-/** Without a file monitor or a fetch, for which a repository's settings may name any program. */
+/** Without a fetch, for which a repository's settings may name any program. */
 const git = (root: string, ...args: ReadonlyArray<string>) =>
-  gitWith(
-    { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" },
-    root,
-    "-c",
-    "core.fsmonitor=",
-    "-c",
-    "core.quotePath=false",
-    ...args,
-  )
+  gitWith({ GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" }, root, ...PLAIN_READING, ...args)
 
 const ask = (root: string, ...args: ReadonlyArray<string>) => Effect.orElseSucceed(git(root, ...args), () => "")
 
 const listed = (root: string, globs: ReadonlyArray<string>) =>
   Effect.map(
     git(root, "ls-files", "-co", "--exclude-standard", "--", ...globs.map((it) => `:(glob,icase)**/${it}`)),
-    (output) => output.split("\n").filter((path) => path !== ""),
+    printedLines,
   )
 
 interface Runner {

@@ -1,8 +1,8 @@
 // An agent in a worktree can write the repository's hooks and settings, and some settings name a program for git to run.
 
 import * as Effect from "effect/Effect"
-import { type Environment, git, Machine } from "../../platform/mod.ts"
-import { pathsIn } from "./changes.ts"
+import { git, pathsIn } from "./git.ts"
+import { Machine, withVariables } from "./machine.ts"
 
 type Setting = readonly [key: string, value: string]
 
@@ -40,6 +40,10 @@ export const gitProgramsIn = Effect.fnUntraced(function* (folder: string) {
   )
 })
 
+/** Those that convert a file on its way into or out of a worktree. Without them, git would write it wrongly. */
+export const gitFiltersIn = (folder: string) =>
+  Effect.map(gitProgramsIn(folder), (programs) => programs.filter(({ key }) => key.startsWith("filter.")))
+
 const switchedOff = ({ key, usual }: GitProgram): ReadonlyArray<Setting> => {
   if (usual !== undefined) return [[key, usual]]
   // A file that needs its own merge driver is then a conflict, and is never merged in some other way.
@@ -50,10 +54,6 @@ const switchedOff = ({ key, usual }: GitProgram): ReadonlyArray<Setting> => {
     [key.replace(/\w+$/, "required"), "false"],
   ]
 }
-
-/** Gives some more variables to every program that some work starts. */
-export const withVariables = (variables: Environment) =>
-  Effect.updateService(Machine, (machine) => ({ ...machine, env: { ...machine.env, ...variables } }))
 
 const withSettings = Effect.fnUntraced(function* <A, E, R>(
   settings: ReadonlyArray<Setting>,
