@@ -1,10 +1,10 @@
-import { mkdirSync, rmSync } from "node:fs"
+import { existsSync, mkdirSync, rmSync, utimesSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { runCli } from "../../src/hosts/testing/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
-import { makeRepository } from "../support/git.ts"
+import { git, makeRepository } from "../support/git.ts"
 import { idleProcess, register } from "../support/live.ts"
 import { claude, claudePath, onMachine, put } from "../trace/fixtures.ts"
 
@@ -95,6 +95,21 @@ describe("a session that starts in a task's worktree", () => {
       expect(text).toMatch(/Work loop.*Halves still round down.*total\.js/s)
       expect(text).not.toContain("round half up")
     })(),
+  )
+
+  it.effect(
+    "lists what is uncommitted without running a filter that the repository's settings name",
+    afterFirstSession(function* ({ briefing, cwd, workspace }) {
+      put(join(workspace, ".gitattributes"), "*.js filter=own\n")
+      put(join(workspace, "total.js"), "1")
+      git(workspace, "add", "-A")
+      git(workspace, "commit", "-m", "work")
+      git(workspace, "config", "filter.own.clean", `touch '${cwd}/ran'; cat`)
+      // Only its content tells a file of the same size from the committed one.
+      utimesSync(put(join(workspace, "total.js"), "2"), 1, 1)
+      expect(yield* briefing()).toContain('- Uncommitted: "total.js"')
+      expect(existsSync(join(cwd, "ran"))).toBe(false)
+    }),
   )
 
   it.effect(

@@ -1,6 +1,15 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { askGit, isInFolder, loadRedact, slashed } from "../../platform/mod.ts"
+import {
+  git,
+  isInFolder,
+  loadRedact,
+  PLAIN_READING,
+  pathsIn,
+  slashed,
+  unique,
+  withGuardedGit,
+} from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { taskHere } from "../../task/mod.ts"
 import { haveEnded, lastSessionIn } from "../../trace/mod.ts"
@@ -11,12 +20,12 @@ import { within } from "./within.ts"
 
 const PART_MS = 1500
 
-/** A hook runs outside the agent's sandbox, so git starts no monitor and enters no submodule. */
-const STATUS = "-c core.fsmonitor=false --no-optional-locks status --porcelain -z --no-renames --ignore-submodules=all"
+const STATUS = "--no-optional-locks status --porcelain -z --no-renames --ignore-submodules=all --untracked-files=normal"
 
+/** A hook runs outside the agent's sandbox, so git starts no program of the repository's and enters no submodule. */
 const uncommittedIn = (root: string) =>
-  Effect.map(askGit(root, ...STATUS.split(" "), "--untracked-files=normal"), (printed) =>
-    (printed ?? "").split("\0").flatMap((entry) => entry.slice(3) || []),
+  Effect.map(withGuardedGit(root, [], git(root, ...PLAIN_READING, ...STATUS.split(" "))), (printed) =>
+    pathsIn(printed).map((entry) => entry.slice(3)),
   )
 
 const lastSession = Effect.fnUntraced(function* (wanted: Parameters<typeof lastSessionIn>[0]) {
@@ -27,7 +36,7 @@ const lastSession = Effect.fnUntraced(function* (wanted: Parameters<typeof lastS
   const changed = leftover.changed
     .map((file) => resolve(found.cwd, file))
     .map((file) => redact(isInFolder(file, wanted.folder) ? slashed(relative(wanted.folder, file)) : file))
-  return { id: found.id, agent: found.agent, ...leftover, changed: [...new Set(changed)] }
+  return { id: found.id, agent: found.agent, ...leftover, changed: unique(changed) }
 })
 
 /** None unless the caller's worktree is a task's, which the caller's own session has not taken up yet. */
