@@ -71,6 +71,12 @@ it("a patch names the files that it changes", () => {
   })
 })
 
+it("a patch that moves a file changes it under both names", () =>
+  expect(filesEditedBy({ input: "*** Update File: a.ts\r\n*** Move to: db/a.ts\r\n@@\r\n+x" })).toEqual([
+    "a.ts",
+    "db/a.ts",
+  ]))
+
 it("a patch may add a file of millions of lines", () =>
   expect(filesEditedBy({ input: `*** Add File: a\n${"+x\n".repeat(5_000_000)}` })).toEqual(["a"]))
 

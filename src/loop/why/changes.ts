@@ -1,6 +1,6 @@
 // What a tool call wrote to which file, in any agent's spelling.
 import { field, textField, unique } from "../../platform/mod.ts"
-import { isEditTool, PATH_FIELDS } from "../edits.ts"
+import { isEditTool, PATH_FIELDS, patchedFilesIn } from "../edits.ts"
 
 export interface Change {
   /** As the call gave it, so it may be relative. */
@@ -15,17 +15,14 @@ export interface Change {
 }
 
 const patchChanges = (patch: string): ReadonlyArray<Change> =>
-  patch.split(/^(?=\*\*\* \w+ File:)/m).flatMap((part) => {
-    const [, verb, named] = /^\*\*\* (Update|Add|Delete) File: *(.+)/.exec(part) ?? []
-    if (named === undefined) return []
-    const path = (/^\*\*\* Move to: *(.+)/m.exec(part)?.[1] ?? named).trim()
-    return part.split(/^@@.*/m).map((hunk) => {
+  patchedFilesIn(patch).flatMap(({ verb, path, movedTo = path, text }) =>
+    text.split(/^@@.*/m).map((hunk) => {
       const lines = hunk.split("\n")
       const side = (mark: string) =>
         lines.flatMap((line) => (line.startsWith(mark) || line.startsWith(" ") ? line.slice(1) : [])).join("\n")
-      return { path, kind: verb === "Add" ? "file" : "lines", before: side("-"), after: side("+") }
-    })
-  })
+      return { path: movedTo, kind: verb === "Add" ? "file" : "lines", before: side("-"), after: side("+") }
+    }),
+  )
 
 const HERE_DOCUMENT = /^([^\n]*)<<-? *["']?(\w+)["']?([^\n]*)\n(.*?)\n\s*\2$/gms
 const WRITTEN_TO = /(?:(?<![\d&>])(>>?)|\btee( +-a)?) *("[^"]+"|'[^']+'|[^\s;&|<>]+)/
@@ -65,6 +62,10 @@ export const commandIn = (input: unknown): string => {
 const SEARCH_AND_REPLACE =
   /^[-<]{3,} SEARCH>?\n(?::\w+_line:.*\n)*(?:-{7}\n)?(?<old>[\s\S]*?)\n?^={3,}\n(?<new>[\s\S]*?)\n?^[+>]{3,} REPLACE/gm
 
+const OLD_TEXT_FIELDS = "old_string oldString old_str oldText old_text old before search".split(" ")
+const NEW_TEXT_FIELDS =
+  "new_string newString new_str newText new_source new_text new after replace code code_edit".split(" ")
+
 export const changesIn = (tool: string, input: unknown): ReadonlyArray<Change> => {
   const path = textField(input, ...PATH_FIELDS)
   const replacements = field(input, "replacements")
@@ -78,22 +79,7 @@ export const changesIn = (tool: string, input: unknown): ReadonlyArray<Change> =
   return [several].flat().map((edit) => ({
     path,
     kind: "replacement",
-    before:
-      textField(edit, "old_string", "oldString", "old_str", "oldText", "old_text", "old", "before", "search") ?? "",
-    after:
-      textField(
-        edit,
-        "new_string",
-        "newString",
-        "new_str",
-        "newText",
-        "new_source",
-        "new_text",
-        "new",
-        "after",
-        "replace",
-        "code",
-        "code_edit",
-      ) ?? "",
+    before: textField(edit, ...OLD_TEXT_FIELDS) ?? "",
+    after: textField(edit, ...NEW_TEXT_FIELDS) ?? "",
   }))
 }
