@@ -1,7 +1,8 @@
-// A report may count every missing file as one failure. A fix holds for one of them only.
+// Failure signatures that are exact enough for a lesson. `trace` gives all missing files one signature, which suits a
+// report, but a fix holds for only one of them.
 import { type Diagnosis, diagnose } from "../trace/mod.ts"
 import { isToolCall } from "./commands.ts"
-import { portsIn } from "./particulars.ts"
+import { portsIn } from "./error-numbers.ts"
 
 const LONGEST_SEARCH = 4000
 

@@ -13,12 +13,12 @@ import { counted } from "../platform/mod.ts"
 import { catchUp, projectErrors } from "../project/mod.ts"
 import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import { isUnattended, withHandover } from "./handover/briefing.ts"
+import { fromMemory } from "./joins/task-memory.ts"
 import type { SessionMemory } from "./nudges/briefing.ts"
 import { hardRulesWithin, quoted, tokensIn, tokensInAll } from "./nudges/fitting.ts"
 import { type Loaded, NOTHING_LOADED } from "./nudges/loaded.ts"
 import { scopeOfCaller } from "./nudges/scope.ts"
 import { fitted, type Line, type Section } from "./sections.ts"
-import { fromMemory } from "./task-memory.ts"
 
 const ITEMS_PER_SECTION = 8
 

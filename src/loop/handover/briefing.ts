@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { Machine, slashed } from "../../platform/mod.ts"
 import { callerRepository } from "../../project/mod.ts"
 import { tokensInAll } from "../nudges/fitting.ts"
-import { within } from "./within.ts"
+import { withinTime } from "./time-limit.ts"
 
 const PATIENCE_MS = 2000
 
@@ -20,7 +20,7 @@ export const withHandover = Effect.fnUntraced(function* (briefing: string, ceili
   if (yield* isUnattended) return briefing
   const lines = yield* Effect.promise(() => import("./gather.ts")).pipe(
     Effect.flatMap(({ linesForWorktree }) => linesForWorktree(repository.root)),
-    within(PATIENCE_MS, []),
+    withinTime(PATIENCE_MS, []),
   )
   const fitting = lines.filter((_, at) => tokensInAll([briefing, "", ...lines.slice(0, at + 1)]) <= ceiling)
   return fitting.length === 0 ? briefing : [briefing, "", ...fitting].join("\n")

@@ -16,7 +16,7 @@ import { haveEnded, lastSessionIn } from "../../trace/mod.ts"
 import { leftoverIn } from "./last-session.ts"
 import { SessionReaders } from "./readers.ts"
 import { handoverLines } from "./text.ts"
-import { within } from "./within.ts"
+import { withinTime } from "./time-limit.ts"
 
 const PART_MS = 1500
 
@@ -47,9 +47,9 @@ export const linesForWorktree = Effect.fnUntraced(function* (root: string) {
   const wanted = { folder: root, sessions, except: session, since: Date.parse(task.created_at) }
   const [uncommitted, hasEnded, last] = yield* Effect.all(
     [
-      within(PART_MS, [])(uncommittedIn(root)),
-      within(PART_MS, false)(haveEnded(sessions)),
-      within(PART_MS, undefined)(lastSession(wanted)),
+      withinTime(PART_MS, [])(uncommittedIn(root)),
+      withinTime(PART_MS, false)(haveEnded(sessions)),
+      withinTime(PART_MS, undefined)(lastSession(wanted)),
     ],
     { concurrency: "unbounded" },
   ).pipe(Effect.provide(yield* Effect.flatten(SessionReaders)))

@@ -16,8 +16,6 @@ export const Tally = Schema.Struct({
 })
 export type Tally = typeof Tally.Type
 
-export const NO_TELLINGS: Tally = { told: 0, borne_out: 0, contradicted: 0, turns: 0, usd: 0 }
-
 export const Backtest = Schema.Struct({
   ...Tally.fields,
   /** The sessions that speak for it, the first included, whether or not it would have been told in them. */
@@ -31,7 +29,11 @@ export const Backtest = Schema.Struct({
 export type Backtest = typeof Backtest.Type
 
 export const UNTRIED: Backtest = {
-  ...NO_TELLINGS,
+  told: 0,
+  borne_out: 0,
+  contradicted: 0,
+  turns: 0,
+  usd: 0,
   sessions_for: 0,
   sessions_against: 0,
   latest_against: 0,

@@ -2,7 +2,7 @@
 
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { Inbox } from "../../graph/mod.ts"
+import { type Claim, Inbox } from "../../graph/mod.ts"
 import { Backtest, isSilenced } from "./evidence.ts"
 import { type Candidate, LEARNED, type Lesson, type Sighting } from "./lesson.ts"
 import { Remedy } from "./remedies/remedy.ts"
@@ -34,6 +34,11 @@ const Claims = Schema.Struct({
     }),
   ),
 })
+
+/** An accepted lesson put this claim in memory. */
+export const isLearned = ({ source_system }: Claim): boolean => source_system === LEARNED
+
+export const isLearnedFix = (claim: Claim): boolean => isLearned(claim) && claim.predicate === "RESOLVED"
 
 /** How 0.2.0 worded a fix that changes a file. */
 export const holdsAnEdit = (fix: string): boolean => /^Change |^Run .*`(?:sed|perl) /.test(fix)

@@ -93,5 +93,10 @@ export const Lesson = Schema.Struct({
 })
 export type Lesson = typeof Lesson.Type
 
+export const WHY_SILENCED: Readonly<Record<NonNullable<Lesson["silenced"]>, string>> = {
+  contradicted: "later sessions contradict it",
+  edit: "it holds an edit",
+}
+
 /** An id as people type it. */
 export const shortLessonId = (id: string): string => id.replace(/^graph-inbox:/, "")

@@ -6,8 +6,7 @@ import { Caller, currentProject, type Project, Projects } from "../../project/mo
 import { Store } from "../../store/mod.ts"
 import { isContradicted } from "./evidence.ts"
 import { dedupeKeyOf, evidenceOf, identityOf, lessonOf, sourceOf } from "./items.ts"
-import type { Taught } from "./lesson.ts"
-import { type Candidate, LEARNED, LESSON, type Lesson } from "./lesson.ts"
+import { type Candidate, LEARNED, LESSON, type Lesson, type Taught, WHY_SILENCED } from "./lesson.ts"
 import { inboxItemOf } from "./new-item.ts"
 
 export const reopened = (item: Inbox.Item): Inbox.Item => ({
@@ -20,7 +19,7 @@ export const reopened = (item: Inbox.Item): Inbox.Item => ({
 
 /** Why a lesson that nobody has accepted is not worth a review. */
 const objectionTo = ({ silenced, remedy, backtest }: Lesson, candidate: Candidate | undefined): string | false =>
-  (silenced === "edit" && "it holds an edit") ||
+  (silenced === "edit" && WHY_SILENCED.edit) ||
   (backtest !== null && isContradicted(remedy, backtest) && "the history contradicts it") ||
   (candidate?.is_proposed === false && "another lesson for that failure is better")
 

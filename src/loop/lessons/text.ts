@@ -1,6 +1,6 @@
 import { columns, counted, dollars, type Style, wrap } from "../../platform/mod.ts"
 import type { Backtest } from "./evidence.ts"
-import { type Lesson, shortLessonId } from "./lesson.ts"
+import { type Lesson, shortLessonId, WHY_SILENCED } from "./lesson.ts"
 
 const WIDEST = 120
 
@@ -8,8 +8,6 @@ const replayLine = ({ told, borne_out, contradicted, turns, usd }: Backtest): st
   told === 0
     ? `replay: ${turns > 0 ? `no hook sees this failure, but a briefing can warn of it; ${counted(turns, "turn")} and ${dollars(usd)} at stake` : "no later occasion to tell it"}`
     : `replay: told ${counted(told, "time")}, borne out ${borne_out}, contradicted ${contradicted}; ${counted(turns, "turn")} and ${dollars(usd)} at stake`
-
-const SILENCED = { contradicted: "later sessions contradict it", edit: "it holds an edit" }
 
 /** One lesson in full: nobody should accept what they have not seen. */
 export const lessonLines = (lesson: Lesson, style: Style, withProject = false): ReadonlyArray<string> => {
@@ -23,7 +21,7 @@ export const lessonLines = (lesson: Lesson, style: Style, withProject = false): 
   const body = [
     ...lesson.details.split("\n"),
     backtest && replayLine(backtest),
-    silenced && `not told: ${SILENCED[silenced]}`,
+    silenced && `not told: ${WHY_SILENCED[silenced]}`,
   ]
     .flatMap((line) => line || [])
     .flatMap((line) =>

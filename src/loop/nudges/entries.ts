@@ -77,7 +77,7 @@ export const entryOf = (topic: Topic, now: string): Entry => {
 }
 
 /** The entries that fit, in order. The first loses its last lines rather than be left out. */
-export const within = <A extends Entry>(entries: ReadonlyArray<A>, budget: number): ReadonlyArray<A> => {
+export const entriesThatFit = <A extends Entry>(entries: ReadonlyArray<A>, budget: number): ReadonlyArray<A> => {
   let left = budget
   return entries.flatMap((entry, at) => {
     const lines = entry.text.split("\n")

@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import { bugsWithSignature, type Claim, Inbox, type Moment, type Topic, views } from "../../graph/mod.ts"
 import { textField } from "../../platform/mod.ts"
 import { byEvidence, isWorthBriefing } from "../lessons/evidence.ts"
-import { holdsAnEdit, lessonOf, remedyOf } from "../lessons/items.ts"
-import { LEARNED, LESSON } from "../lessons/lesson.ts"
+import { holdsAnEdit, isLearned, isLearnedFix, lessonOf, remedyOf } from "../lessons/items.ts"
+import { LESSON } from "../lessons/lesson.ts"
 import { lessonToTell } from "../lessons/matching.ts"
 import { withCondition } from "../lessons/patch/wording.ts"
 import { bearingOn } from "../lessons/remedies/remedy.ts"
@@ -12,10 +12,6 @@ import { stagesOf } from "../lessons/remedies/stages.ts"
 import type { Entry } from "./entries.ts"
 import { quoted } from "./fitting.ts"
 import { type Loaded, standsIn } from "./loaded.ts"
-
-const isLearned = ({ source_system }: Claim): boolean => source_system === LEARNED
-
-const isLearnedFix = (claim: Claim): boolean => isLearned(claim) && claim.predicate === "RESOLVED"
 
 /** It is part of a lesson about a failure, which is told when that happens and not for a likeness of words. */
 export const isOfLearnedFailure = (claim: Claim): boolean =>

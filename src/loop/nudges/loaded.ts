@@ -37,6 +37,7 @@ export const fingerprintsOf = (markdown: string): ReadonlyArray<string> =>
     return (sentences.length > 1 ? [paragraph, ...sentences] : sentences).map(fingerprintOf)
   })
 
+/** Whether the instruction files hold every sentence of a text. */
 export const standsIn = (loaded: Loaded, text: string): boolean =>
   loaded.size > 0 && text.trim() !== "" && sentencesOf(text).every((sentence) => loaded.has(fingerprintOf(sentence)))
 

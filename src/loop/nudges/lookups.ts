@@ -17,9 +17,9 @@ import {
   views,
 } from "../../graph/mod.ts"
 import { DAY_MS, isoTime, isTopical, stem, unique, wordsOf } from "../../platform/mod.ts"
-import { LEARNED } from "../lessons/lesson.ts"
+import { agreementOf } from "../error-numbers.ts"
+import { isLearned } from "../lessons/items.ts"
 import { signaturesFor } from "../lessons/matching.ts"
-import { agreementOf } from "../particulars.ts"
 import type { Failure } from "./failure.ts"
 import { type Omission, quoted } from "./fitting.ts"
 import { isOfLearnedFailure, lessonAmong, signatureOf, withoutLesson } from "./lessons.ts"
@@ -84,7 +84,7 @@ const searchOmitted = (count: number, query: string): Omission => ({
 })
 
 const describes = ({ text, isDescribed }: Failure, { claims }: Topic): boolean => {
-  const isLesson = claims.every(({ source_system }) => source_system === LEARNED)
+  const isLesson = claims.every(isLearned)
   if (isDescribed && covers(claims.map(factOf).join("\n"), text, isLesson ? Number.POSITIVE_INFINITY : 3)) return true
   // A lesson has an exact signature, so a near miss is another error.
   const symptoms = isLesson ? [] : claims.filter(({ predicate }) => predicate === "REPRODUCES")
@@ -139,9 +139,8 @@ export const forFailure = Effect.fnUntraced(function* (
   } satisfies Found
 })
 
-const servicesOf = (claims: ReadonlyArray<{ readonly value: Claim }>) => [
-  ...new Set(claims.map(({ value }) => value.subject_key)),
-]
+const servicesOf = (claims: ReadonlyArray<{ readonly value: Claim }>) =>
+  unique(claims.map(({ value }) => value.subject_key))
 
 /** The services that the command names, else the few that the repository defines. */
 const deployedBy = Effect.fnUntraced(function* (moment: Moment, line: string, { repo }: Scope) {

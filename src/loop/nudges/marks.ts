@@ -23,6 +23,7 @@ type MarkKind = "told" | "prompted" | "failed" | "edited"
 
 const hashOf = (key: string): string => sha256(key, 12)
 
+/** Whose marks are meant. */
 export interface Marking {
   readonly project: string
   readonly session: string

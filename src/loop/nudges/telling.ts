@@ -1,7 +1,7 @@
 // From what a look-up found to what an agent is told of it.
 import { command } from "../../contract/mod.ts"
 import { isHard, STANDING_VIEWS, type Topic } from "../../graph/mod.ts"
-import { entryOf, within } from "./entries.ts"
+import { entriesThatFit, entryOf } from "./entries.ts"
 import { hardRulesWithin, leftOutLines, type Omission, tokensInAll } from "./fitting.ts"
 
 export interface Found {
@@ -38,8 +38,9 @@ export const toldOf = ({ topics, omitting }: Found, now: string, { budget, limit
   const room = Math.min(budget, ceiling) - tokensInAll([...hard.kept.map(({ text }) => text), ...hard.notice])
   const noticesBeside = (kept: Readonly<typeof offered>) =>
     leftOutLines(omitting(others.filter((topic) => !kept.some((entry) => entry.topic === topic))))
-  const whole = within(offered, room)
-  const kept = noticesBeside(whole).length === 0 ? whole : within(offered, room - tokensInAll(noticesBeside([])))
+  const whole = entriesThatFit(offered, room)
+  const kept =
+    noticesBeside(whole).length === 0 ? whole : entriesThatFit(offered, room - tokensInAll(noticesBeside([])))
   return {
     entries: [...hard.kept, ...kept.map(({ topic: _, ...entry }) => entry)],
     notices: [...hard.notice, ...noticesBeside(kept)],

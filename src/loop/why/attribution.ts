@@ -40,19 +40,20 @@ const SLACK_MS = MINUTE_MS / 6
 /** How many characters must agree, the less else there is to go by. */
 const ENOUGH = { likely: 6, doubtful: 30, provesCheckout: 200 }
 
-interface Claim extends Match {
+/** An edit whose text is at a line of the file. */
+interface Candidate extends Match {
   readonly edit: Edit
 }
 
 /** The edits that may have written a line of a hunk, the likeliest first. */
 const writersOf = (
-  claims: ReadonlyArray<Claim>,
+  candidates: ReadonlyArray<Candidate>,
   since: number,
   until: number,
   committers: ReadonlySet<string>,
   likelyCheckouts: ReadonlySet<string>,
 ): ReadonlyArray<Edit> => {
-  const weighed = claims.flatMap(({ edit, length, isEntire }) => {
+  const weighed = candidates.flatMap(({ edit, length, isEntire }) => {
     if (edit.call.at > until + SLACK_MS) return []
     const hasCommitted = committers.has(edit.call.session)
     // An edit from before the file's previous commit has been moved or reformatted since, or else only looks alike.
@@ -77,6 +78,7 @@ const writersOf = (
   return original ? [original.edit, best.edit] : [best.edit]
 }
 
+/** One piece of evidence for a session. With a `line`, the session is the best answer for that line. */
 interface Mention {
   readonly call: Call
   readonly evidence: Credit["evidence"]
@@ -90,14 +92,16 @@ const mentionsIn = (
   makers: ReadonlyMap<string, ReadonlyArray<Call>>,
 ): ReadonlyArray<Mention> => {
   const text = searched(edits.length > 0 ? file.lines : [])
-  const claims = edits.flatMap((edit) =>
+  const candidates = edits.flatMap((edit) =>
     matchesOf(edit, text).map(({ line, length, isEntire, isNew }) => ({ line, length, isEntire, isNew, edit })),
   )
-  const proven = new Set(claims.flatMap(({ edit, length }) => (length >= ENOUGH.provesCheckout ? edit.checkout : [])))
+  const proven = new Set(
+    candidates.flatMap(({ edit, length }) => (length >= ENOUGH.provesCheckout ? edit.checkout : [])),
+  )
   const names = [repository?.name, repository?.remote?.split("/").at(-1)]
   const namesakes = edits.flatMap(({ checkout }) => (names.includes(checkout.split("/").at(-1) ?? "") ? checkout : []))
   const likely = new Set([...proven, ...namesakes])
-  const claimsOn = groupBy(claims, ({ line }) => line)
+  const candidatesOn = groupBy(candidates, ({ line }) => line)
   const editors = new Set(edits.map(({ call }) => call.session))
   const ofLines = file.hunks.flatMap((hunk) => {
     const until = commits.find(({ hash }) => hash === hunk.commit)?.committed ?? Number.POSITIVE_INFINITY
@@ -106,7 +110,7 @@ const mentionsIn = (
     const committer = made.find(({ session }) => editors.has(session)) ?? made[0]
     return Array.from({ length: hunk.to - hunk.from + 1 }, (_, n): ReadonlyArray<Mention> => {
       const line = hunk.from + n
-      const own = claimsOn.get(line) ?? []
+      const own = candidatesOn.get(line) ?? []
       // An edit that indented the line comes first, as it does in `git blame`. A formatter leaves no edit.
       const respacing = file.respacings.find(({ from, to }) => from <= line && line <= to)
       const later = own.filter(({ edit }) => respacing && edit.call.at >= respacing.since && edit.kind !== "script")

@@ -16,7 +16,7 @@ export const Commit = Schema.Struct({
 export type Commit = typeof Commit.Type
 
 /** Neighbouring lines that one commit brought, counted from 1. */
-export const Hunk = Schema.Struct({
+const Hunk = Schema.Struct({
   from: Schema.Number,
   to: Schema.Number,
   /** Null if they are not committed yet. */
@@ -24,7 +24,6 @@ export const Hunk = Schema.Struct({
   /** When the file was last changed before that. */
   since: Schema.Number,
 })
-export type Hunk = typeof Hunk.Type
 
 /** Lines whose spacing alone was changed later, at some time from `since` to `until`. */
 const Respacing = Schema.Struct({ from: Schema.Number, to: Schema.Number, since: Schema.Number, until: Schema.Number })

@@ -4,7 +4,7 @@ import type { Commit } from "./code.ts"
 
 export const COMMITTING = String.raw`\bgit (?:-[cC] \S+ )*(?:commit|cherry-pick|revert)\b|\bgh pr create\b`
 
-export interface CommitCall {
+interface CommitCall {
   readonly at: number
   readonly command: string
   /** Its session is known to have worked in this repository. */
@@ -37,7 +37,10 @@ const squashedIn = ({ subject, body }: Commit): ReadonlyArray<string> => {
 
 const isDuring = (time: number, from: number, to: number): boolean => time >= from - EARLY_MS && time <= to + EARLY_MS
 
-/** For each commit, the calls that surely made it, and those whose outcome will tell. */
+/**
+ * For each commit: the call that is `sure` to have made it, those that made the `parts` which a squash merge joined into it, and
+ * those that are still `open`, since only their output can tell.
+ */
 export const suspectsOf = <Call extends CommitCall>(commits: ReadonlyArray<Commit>, calls: ReadonlyArray<Call>) => {
   const ordered = calls.toSorted((a, b) => a.at - b.at)
   const committing = ordered.filter(({ command }) => /\bgit [^\n]*(?:commit|cherry-pick|revert)/.test(command))

@@ -27,7 +27,7 @@ const SHORTEST_ANCHOR = 6
 const MOST_PLACES = 40
 const MOST_LINES_BETWEEN = 12
 
-export interface Searched extends Bare {
+interface Searched extends Bare {
   readonly written: ReadonlyArray<string>
   /** The first few offsets at which a text occurs. */
   readonly placesOf: (text: string) => ReadonlyArray<number>
@@ -107,11 +107,11 @@ export interface Match extends Place {
 }
 
 /** Each added line goes to the place where most of its surroundings agree, so a common line is not claimed everywhere. */
-export const matchesOf = (written: Change, file: Searched): ReadonlyArray<Match> => {
-  const change = bare(written.after.split("\n"))
-  const runs = sharedRuns(change, file)
+export const matchesOf = (change: Change, file: Searched): ReadonlyArray<Match> => {
+  const after = bare(change.after.split("\n"))
+  const runs = sharedRuns(after, file)
   if (runs.length === 0) return []
-  const mayBeCut = written.kind === "replacement"
+  const mayBeCut = change.kind === "replacement"
   const linesUnder = (run: Run, from: number, to: number): ReadonlyArray<number> => {
     const lines: Array<number> = []
     for (let n = lineReaching(file, from + run.shift); n < file.lines.length; n++) {
@@ -121,33 +121,33 @@ export const matchesOf = (written: Change, file: Searched): ReadonlyArray<Match>
       const overlaps = from === to ? start === end : (start < to && end > from) || closesIt
       const fits =
         (start >= run.start || (mayBeCut && run.start === 0)) &&
-        (end <= run.end || (mayBeCut && run.end === change.text.length))
+        (end <= run.end || (mayBeCut && run.end === after.text.length))
       if (overlaps && fits) lines.push(n + 1)
     }
     return lines
   }
   const placed = (n: number): ReadonlyArray<Place> => {
-    const [from, to] = [change.starts[n] ?? 0, change.starts[n + 1] ?? 0]
+    const [from, to] = [after.starts[n] ?? 0, after.starts[n + 1] ?? 0]
     const matches: Array<Place> = []
     for (const run of runs) {
       const length = run.end - run.start
       if (length < (matches[0]?.length ?? 0)) break
       if (run.start > from || run.end < to) continue
       for (const line of linesUnder(run, from, to))
-        matches.push({ line, length, isEntire: length === change.text.length })
+        matches.push({ line, length, isEntire: length === after.text.length })
     }
     return matches
   }
   let last: number | undefined
   /** A bracket whose neighbours have changed is looked for just below the line placed before it. */
   const following = (n: number): ReadonlyArray<Place> => {
-    const text = change.lines[n] ?? ""
+    const text = after.lines[n] ?? ""
     if (last === undefined || text.length >= SHORTEST_ANCHOR) return []
     const gap = file.lines.slice(last, last + MOST_LINES_BETWEEN).indexOf(text)
     return gap < 0 ? [] : [{ line: last + gap + 1, length: SHORTEST_ANCHOR, isEntire: false }]
   }
-  const [added, retyped] = [addedLines(written, /[^\S\n]+/g), addedLines(written, /\r/g)]
-  return change.lines.flatMap((_, n) => {
+  const [added, retyped] = [addedLines(change, /[^\S\n]+/g), addedLines(change, /\r/g)]
+  return after.lines.flatMap((_, n) => {
     if (!added.has(n) && !retyped.has(n)) return []
     const found = placed(n)
     const matches = found.length > 0 ? found : following(n)

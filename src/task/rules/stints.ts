@@ -6,6 +6,7 @@ const Instant = Schema.String.pipe(Schema.filter((text) => !Number.isNaN(Date.pa
 export const SessionClaim = Schema.Struct({ task: Schema.String, session: Schema.String, at: Instant })
 export type SessionClaim = typeof SessionClaim.Type
 
+/** The time during which a session's spending counts towards a task. */
 export const Stint = Schema.Struct({
   task: Schema.String,
   session: Schema.String,

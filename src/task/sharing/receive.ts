@@ -63,7 +63,7 @@ const mayMakeCycle = (before: Task | undefined, after: Task | undefined): boolea
     : after !== undefined && (after.parent !== null || after.after.length > 0)
 
 /** The stored tasks that a cycle through some changed ones could pass. A closed task's children are not followed. */
-const within = Effect.fnUntraced(function* (before: ReadonlyArray<Task>, after: ReadonlyMap<string, Task>) {
+const tasksNearChanges = Effect.fnUntraced(function* (before: ReadonlyArray<Task>, after: ReadonlyMap<string, Task>) {
   if (before.some((task) => isClosed(task) && !isClosed(after.get(task.id) ?? task))) return yield* allTasks
   const starts = [...after.values()].flatMap((task) => [task.id, ...neighbours(task)])
   return yield* loadTasks((yield* upstreamOf(starts)).keys())
@@ -147,7 +147,7 @@ export const receive = Effect.fnUntraced(function* (
   let result = resultOf(merges, stored)
   let arrivals: ReadonlyArray<Arrival> = merges
   if (merges.some(({ id, known }) => mayMakeCycle(known, result.get(id)))) {
-    const tasks = byId(yield* within([...stored.values()], result))
+    const tasks = byId(yield* tasksNearChanges([...stored.values()], result))
     result = resultOf(merges, tasks)
     const deep = new Set(touched.filter((id) => hasTooManyAncestors(id, (each) => result.get(each)?.parent)))
     if (deep.size > 0) {

@@ -3,8 +3,7 @@ import { isoTime, unique } from "../../platform/mod.ts"
 import { findAll, findColumn, jsonList, Text } from "../../store/mod.ts"
 import { type SessionClaim, stintsOf } from "../rules/stints.ts"
 import { EventRow } from "./journal.ts"
-import type { Query } from "./transaction.ts"
-import { query } from "./transaction.ts"
+import { type Query, query } from "./transaction.ts"
 
 /** From now on, unless an earlier time is given. */
 export const linkSession = (task: string, session: string, since?: number): Query<unknown> =>

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
-import { callHttp, type HttpAnswer, type HttpCall, isoTime, StringOrNull } from "../../platform/mod.ts"
+import { callHttp, type HttpAnswer, type HttpCall, isoTime, REDACTED, StringOrNull } from "../../platform/mod.ts"
 import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../rules/task.ts"
 import {
@@ -114,7 +114,7 @@ export const makeClient = (api: string, token: string): Issues & Viewer => {
     Effect.gen(function* () {
       const answer = yield* callHttp({ ...call, headers, redirects: 20 })
       if (answer.status >= 300)
-        return yield* Effect.fail(refusalOf(what, answer, answer.text.replaceAll(token, "[redacted]")))
+        return yield* Effect.fail(refusalOf(what, answer, answer.text.replaceAll(token, REDACTED)))
       const value = yield* Schema.decodeUnknown(Schema.parseJson(schema))(answer.text)
       return { value, link: answer.headers.link ?? "" }
     }).pipe(

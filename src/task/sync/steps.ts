@@ -101,7 +101,7 @@ export const settle = operation({
     moved_to: Schema.optional(Ref),
     comments: Schema.Array(Schema.Struct({ id: Name, author: Name, text: Prose })),
     prefer: Schema.optional(Schema.Literal("local", "remote")),
-    /** Given in a dry run, with the tasks that it would have closed so far, which the store does not know. */
+    /** Makes this a dry run. It lists the tasks that the dry run would have closed so far, which the store does not know. */
     rehearsal: Schema.optional(Schema.Array(Name)),
   }),
   output: Schema.Struct({

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { groupBy, loadRedact, oneLine, type Redact } from "../../../platform/mod.ts"
-import { keptFindings, type PerceivedError, perceivedErrors, type SessionRecord } from "../../../trace/mod.ts"
+import { keptFindings, type PerceivedError, perceivedErrors, rootOf, type SessionRecord } from "../../../trace/mod.ts"
 import { type Correction, correctionsIn } from "../corrections.ts"
 import { EDITION, Rule } from "../lesson.ts"
 import type { Thread } from "../thread.ts"
@@ -51,7 +51,7 @@ const rulesIn = (thread: Thread, noticed: ReadonlyArray<PerceivedError>, redact:
 
 /** The top of the checkout that a session ran in. A worktree elsewhere is known only by the folder that it began in. */
 const topOf = ({ cwd, git_dir }: SessionRecord): string => {
-  const main = git_dir?.replace(/[\\/]\.git$/, "")
+  const main = git_dir && rootOf(git_dir)
   return main && cwd?.startsWith(`${main}/`) ? main : (cwd ?? "")
 }
 

@@ -12,7 +12,14 @@ import {
   Projects,
   type Repository,
 } from "../../../project/mod.ts"
-import { listSessions, type Place, placeOfRepository, placesOfProject, type SessionRecord } from "../../../trace/mod.ts"
+import {
+  listSessions,
+  type Place,
+  placeOfRepository,
+  placesOfProject,
+  rootOf,
+  type SessionRecord,
+} from "../../../trace/mod.ts"
 import { asCaller } from "../../other-projects.ts"
 import { EDITION } from "../lesson.ts"
 
@@ -63,7 +70,7 @@ const byRepository = Effect.fnUntraced(function* (sessions: ReadonlyArray<Sessio
   const groups: Array<Required<History>> = []
   const placed = [...groupBy(sessions, (session) => session.git_dir ?? "")]
     .filter(([git_dir]) => git_dir !== "")
-    .map(([git_dir, own]) => ({ git_dir, own, root: git_dir.replace(/[\\/]\.git$/, "") }))
+    .map(([git_dir, own]) => ({ git_dir, own, root: rootOf(git_dir) }))
   const identified = yield* identifyRepositories(placed.map(({ root }) => root))
   for (const [{ git_dir, own, root }, found] of Arr.zip(placed, identified)) {
     const current = Option.getOrUndefined(Option.filter(found, (now) => now.git_dir === git_dir))

@@ -33,8 +33,9 @@ export interface Replayed {
 }
 
 interface Known extends Replayed {
-  /** A session speaks once. */
+  /** The sessions that have counted for or against it. Each counts once. */
   readonly heardFrom: Set<string>
+  /** The sessions that a hook would have told it to. None is told twice. */
   readonly toldTo: Set<string>
   /** When the command that it is about first passed in each session. */
   readonly passes: ReadonlyMap<string, number>
@@ -79,6 +80,7 @@ const fixOf = (trial: Trial, remedy: Remedy): Fix => ({
 
 const formats = (remedy: Remedy): boolean => remedy.kind === "first" && remedy.commands.every(isFormatter)
 
+/** What one failure, and what the agent then did, says of a lesson. */
 const verdictOn = ({ remedy, passes }: Known, trial: Trial, session: string): Verdict => {
   if (remedy.kind === "never") return passes.has(session) ? "contradicted" : "borne_out"
   if (trial.worked.some((done) => follows(done, remedy))) return "borne_out"
@@ -163,6 +165,7 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     return lesson
   }
 
+  /** Counts a session for or against a lesson, unless it has been counted. */
   const hear = (lesson: Known, verdict: Verdict, session: string, { id, steps }: Trial) => {
     if (verdict === "unknown" || lesson.heardFrom.has(session)) return
     lesson.heardFrom.add(session)
@@ -173,6 +176,7 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
   const lessonsFor = ({ signatures }: Trial) =>
     signaturesFor(signatures).flatMap((signature) => bySignature.get(signature) ?? [])
 
+  /** A failure happens: notes the lesson that a hook would have told, of those known by then. */
   const meet = (session: string, trial: Trial) => {
     const lessons = lessonsFor(trial).filter(({ sightings }) => sightings[0]?.session !== session)
     const asOfNow = lessons.map((lesson) => {
@@ -195,6 +199,7 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     for (const each of [earlier, { session, trial }]) hear(lesson, "borne_out", each.session, each.trial)
   }
 
+  /** What came of a failure is known: judges the lessons that fit it, and learns whatever is new. */
   const conclude = (session: string, trial: Trial) => {
     const [remedy] = trial.worked
     const failed = failedIn(trial)

@@ -1,6 +1,6 @@
 // Each failure of a thread, with what came of it.
 import * as Schema from "effect/Schema"
-import { oneLine, type Redact, Strings, sumOf, truncate, unique } from "../../../platform/mod.ts"
+import { oneLine, REDACTED, type Redact, Strings, sumOf, truncate, unique } from "../../../platform/mod.ts"
 import { isRefusal } from "../../../trace/mod.ts"
 import { isToolCall } from "../../commands.ts"
 import { type Failure, failureIn } from "../../nudges/failure.ts"
@@ -60,7 +60,7 @@ const isSpelledOut = (remedy: Remedy, output: string): boolean =>
 /** Told as it was redacted, it would overwrite a credential with the mark of one. */
 const setsASecret = (remedy: Remedy): boolean =>
   remedy.kind === "rewrite"
-    ? textOf(remedy.to).includes("[redacted")
+    ? textOf(remedy.to).includes(REDACTED)
     : remedy.kind === "first" && remedy.commands.some((command) => /=\S*\[redacted/.test(command))
 
 const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial | undefined => {

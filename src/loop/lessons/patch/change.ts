@@ -21,7 +21,7 @@ export interface Change {
   readonly leftOut: ReadonlyArray<LeftOut>
 }
 
-/** In other words: one paragraph names all that the lesson does, and to the same end. */
+/** Whether a paragraph gives a lesson in other words: it names the same commands, and says the same of them. */
 const paraphrases = (paragraph: string, { advice, remedy }: Lesson): boolean => {
   const [wanted, named] = [codeIn(advice ?? ""), codeIn(paragraph)]
   const sense =

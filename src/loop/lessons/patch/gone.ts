@@ -7,7 +7,7 @@ import { isSetting, stagesOf, type Words } from "../remedies/stages.ts"
 import { withoutCode } from "./markdown.ts"
 import type { Finding, Mention } from "./mentions.ts"
 
-/** It speaks of what may be, or of somewhere else. */
+/** A sentence with one of these gives an example, or names what is yet to be made or is in another repository. */
 const SUPPOSES =
   /\b(?:e\.g|examples?|such as|like|for instance|if|optional(?:ly)?|your|creat\w+|generat\w+|writes?|written|saves?d?|outputs?|produces?|add(?:s|ing)?|new|will|would|planned|future|upstream|other|another|templates?)\b/i
 const PLACEHOLDER = /(?:^|[/_.:-])(?:foo|bar|baz|my|your|some|example|name|x+|n{3,}|yyyy|path\/to)(?:$|[/_.:-])|\.\.\./i

@@ -7,7 +7,8 @@ import { bugsWithSignature, findClaims, type Moment, presentIn } from "../../../
 import { loadRedact } from "../../../platform/mod.ts"
 import { currentProject } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
-import { LEARNED, type Lesson } from "../lesson.ts"
+import { isLearned, isLearnedFix } from "../items.ts"
+import { type Lesson, WHY_SILENCED } from "../lesson.ts"
 import { storedLessons } from "../operations/shared.ts"
 import { lineOf, objectionTo } from "./wording.ts"
 
@@ -18,18 +19,16 @@ export const LeftOut = Schema.Struct({ id: Schema.String, reason: Schema.String 
 export type LeftOut = typeof LeftOut.Type
 
 export const ENDED = "it was withdrawn from memory"
-const SILENCED = { edit: "it holds an edit", contradicted: "later sessions contradict it" }
 const MOST_CLAIMS = 50
 
 const isInMemory = Effect.fnUntraced(function* (moment: Moment, { entity_key, signature }: Lesson) {
   if (entity_key === null) return false
   if (signature === null) {
     const claims = yield* findClaims(moment, { subjects: [entity_key] }, { order: "newest", limit: MOST_CLAIMS })
-    return claims.some(({ value }) => value.source_system === LEARNED)
+    return claims.some(({ value }) => isLearned(value))
   }
   return (yield* bugsWithSignature(moment, [signature], MOST_CLAIMS)).some(
-    ({ key, claims }) =>
-      key === entity_key && claims.some((claim) => claim.source_system === LEARNED && claim.predicate === "RESOLVED"),
+    ({ key, claims }) => key === entity_key && claims.some(isLearnedFix),
   )
 })
 
@@ -45,7 +44,7 @@ export const offers = Effect.gen(function* () {
     const line = lineOf(lesson)
     const reason =
       (!live.includes(lesson) && ENDED) ||
-      (silenced && SILENCED[silenced]) ||
+      (silenced && WHY_SILENCED[silenced]) ||
       (line === "" && "it names nothing to run") ||
       objectionTo(line, redact)
     return reason ? Either.left({ id, reason }) : Either.right({ id, line })

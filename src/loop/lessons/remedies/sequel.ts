@@ -8,7 +8,7 @@ import type { Remedy } from "./remedy.ts"
 import { type Failure, rerunOf, retryIn } from "./retries.ts"
 import { headOf, type Stage, stagesOf, textOf, workOf } from "./stages.ts"
 
-export interface Sequel {
+interface Sequel {
   /** The failure came back after these. */
   readonly tried: ReadonlyArray<Remedy>
   /** It did not after these. */

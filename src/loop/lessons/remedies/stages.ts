@@ -106,7 +106,7 @@ export const programOf = (command: string): string | undefined =>
 
 const LONGEST_WORD = 80
 
-/** On one line, and without its long texts. */
+/** A command on one line, and without its long texts. */
 export const spoken = (stages: ReadonlyArray<Stage>): string =>
   stages
     .flatMap(({ after, words }) => [

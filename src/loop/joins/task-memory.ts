@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { hasMemory, SearchIndex } from "../graph/mod.ts"
-import { currentProject } from "../project/mod.ts"
-import { Store } from "../store/mod.ts"
-import { TaskMemory } from "../task/mod.ts"
-import type * as Briefing from "./nudges/briefing.ts"
+import { hasMemory, SearchIndex } from "../../graph/mod.ts"
+import { currentProject } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { TaskMemory } from "../../task/mod.ts"
+import type * as Briefing from "../nudges/briefing.ts"
 
-const loadBriefing = Effect.promise(() => import("./nudges/briefing.ts"))
+const loadBriefing = Effect.promise(() => import("../nudges/briefing.ts"))
 
 /** Reads the caller's memory. Loading search adds a tenth to a command's time, so a project with none is spared it. */
 export const fromMemory = Effect.fnUntraced(function* <A, E, R>(

@@ -1,7 +1,7 @@
 // Loaded only by an import that brings memories, so that other task commands are spared the code that writes them.
 import * as Effect from "effect/Effect"
-import { importNotes } from "../graph/mod.ts"
-import { InvalidImport } from "../task/mod.ts"
+import { importNotes } from "../../graph/mod.ts"
+import { InvalidImport } from "../../task/mod.ts"
 
 export const importMemories = (...given: Parameters<typeof importNotes>) =>
   Effect.mapError(importNotes(...given), (error) =>

@@ -2,8 +2,8 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { diagnoseCommand } from "../../src/loop/diagnosis.ts"
+import { portsIn } from "../../src/loop/error-numbers.ts"
 import { failureIn } from "../../src/loop/nudges/failure.ts"
-import { portsIn } from "../../src/loop/particulars.ts"
 import { failure, repository } from "./support.ts"
 
 /** A symptom as it was recorded, the same error on another day, and another error that reads almost alike. */

@@ -1,11 +1,11 @@
 // Tasks know who claimed them, and transcripts what that cost.
 import * as Effect from "effect/Effect"
-import { Prices } from "../model/mod.ts"
-import { groupBy, isoTime, unique } from "../platform/mod.ts"
-import { Caller, currentProject, Projects, projectOfSession } from "../project/mod.ts"
-import { type Stint, sessionList, type TaskCost } from "../task/mod.ts"
-import { claimsSeen, inCorpus, inFreshCorpus, NO_TASK, usageByTask } from "../trace/mod.ts"
-import { inEveryProject } from "./other-projects.ts"
+import { Prices } from "../../model/mod.ts"
+import { groupBy, isoTime, unique } from "../../platform/mod.ts"
+import { Caller, currentProject, Projects, projectOfSession } from "../../project/mod.ts"
+import { type Stint, sessionList, type TaskCost } from "../../task/mod.ts"
+import { claimsSeen, inCorpus, inFreshCorpus, NO_TASK, usageByTask } from "../../trace/mod.ts"
+import { inEveryProject } from "../other-projects.ts"
 
 /** The claims in transcripts, by the project of the repository that each was made in, if that has one. */
 const claimsByProject = Effect.gen(function* () {

@@ -1,2 +1,0 @@
-// Apart, so that a task command loads this only when a claim is refused.
-export { haveEnded } from "../../trace/mod.ts"
