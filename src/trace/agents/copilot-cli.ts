@@ -29,22 +29,22 @@ const usageOf = (counts: JsonObject): Usage =>
     writes: counts.cacheWriteTokens,
   })
 
-const less = (a: Usage, b: Usage): Usage => combined(a, b, (x, y) => Math.max(0, x - y))
-const sumOf = (all: ReadonlyArray<Usage>): Usage => all.reduce((a, b) => combined(a, b, (x, y) => x + y), NO_USAGE)
+const minus = (a: Usage, b: Usage): Usage => combined(a, b, (x, y) => Math.max(0, x - y))
+const totalOf = (all: ReadonlyArray<Usage>): Usage => all.reduce((a, b) => combined(a, b, (x, y) => x + y), NO_USAGE)
 
 /** A response since the last totals, or the sum of a model's in the pieces before this one. */
 type Counted =
   Draft | { readonly model: string | null; readonly billed: { readonly usage: Usage; readonly caveats?: number } }
 
-const billedIn = (steps: ReadonlyArray<Counted>): Usage => sumOf(steps.map(({ billed }) => billed?.usage ?? NO_USAGE))
+const billedIn = (steps: ReadonlyArray<Counted>): Usage => totalOf(steps.map(({ billed }) => billed?.usage ?? NO_USAGE))
 
-const packed = (steps: ReadonlyArray<Counted>): ReadonlyArray<JsonObject> =>
+const toRemember = (steps: ReadonlyArray<Counted>): ReadonlyArray<JsonObject> =>
   Array.from(
     groupBy(steps, ({ model }) => model),
     ([model, own]) => ({ model, ...billedIn(own) }),
   )
 
-const unpacked = (sums: unknown): ReadonlyArray<Counted> =>
+const fromRemembered = (sums: unknown): ReadonlyArray<Counted> =>
   objectsOf(sums).map(({ model, input, output, cache_read, cache_creation }) => ({
     model: textOf(model),
     billed: { usage: cacheApart({ input, output, reads: cache_read, writes: cache_creation }) },
@@ -61,8 +61,8 @@ const growthOf = (now: JsonObject, before: JsonObject, since: ReadonlyArray<Coun
   const isFresh =
     Object.keys(before).some((model) => !(model in now)) ||
     models.some(({ total, earlier }) => Object.values(combined(total, earlier, (x, y) => x - y)).some((x) => x < 0)) ||
-    (output > 0 && output === sumOf(models.map(({ total }) => total)).output)
-  return new Map(models.map(({ model, total, earlier }) => [model, isFresh ? total : less(total, earlier)]))
+    (output > 0 && output === totalOf(models.map(({ total }) => total)).output)
+  return new Map(models.map(({ model, total, earlier }) => [model, isFresh ? total : minus(total, earlier)]))
 }
 
 /** Bills what the totals hold beyond the responses since the last ones. `ownRun` leaves out runs that were killed. */
@@ -74,7 +74,7 @@ const addTotals = (
   { since, ownRun, afterCompaction }: Readonly<Record<"since" | "ownRun" | "afterCompaction", ReadonlyArray<Counted>>>,
 ): void => {
   const counted = billedIn(since).output
-  const { output } = sumOf([...growth.values()])
+  const { output } = totalOf([...growth.values()])
   const spanned = counted > 0 && output >= counted ? since : ownRun
   // Some versions start their totals afresh at a compaction, and what was used before it is then not known.
   const wasReset = output < billedIn(spanned).output && output === billedIn(afterCompaction).output
@@ -82,9 +82,9 @@ const addTotals = (
   // A response may name no model, or name it otherwise than the totals do.
   let unplaced = billedIn(covered.filter(({ model }) => !growth.has(model ?? "")))
   for (const [model, grown] of growth) {
-    const left = less(grown, billedIn(covered.filter((step) => step.model === model)))
-    turns.total(`${id}:${model}`, ts, model, less(left, unplaced), [])
-    unplaced = less(unplaced, left)
+    const left = minus(grown, billedIn(covered.filter((step) => step.model === model)))
+    turns.total(`${id}:${model}`, ts, model, minus(left, unplaced), [])
+    unplaced = minus(unplaced, left)
   }
   if (growth.size > 0) turns.cover(covered.filter((each) => "seq" in each))
 }
@@ -120,7 +120,7 @@ export const reader: Reader = {
 
   reading: (turns, { session }, remembered) => {
     let [model, totals] = [remembered.model, objectOf(remembered.totals)]
-    let since = [...unpacked(remembered.killedRuns), ...unpacked(remembered.ownRun)]
+    let since = [...fromRemembered(remembered.killedRuns), ...fromRemembered(remembered.ownRun)]
     let runStart = objectsOf(remembered.killedRuns).length
     let compactedAt = 0
     const byCall = new Map<unknown, Draft>()
@@ -220,8 +220,8 @@ export const reader: Reader = {
       finish: () => ({
         model,
         totals,
-        killedRuns: packed(since.slice(0, runStart)),
-        ownRun: packed(since.slice(runStart)),
+        killedRuns: toRemember(since.slice(0, runStart)),
+        ownRun: toRemember(since.slice(runStart)),
       }),
     }
   },

@@ -15,8 +15,8 @@ const SERVERS = [".vscode-server", ".vscode-server-insiders", ".cursor-server"]
 const VARIABLE = /\$([A-Z_]+)/g
 const ABSOLUTE = /^(?:[a-z]:)?[\\/]/i
 
-/** Linux's, macOS's and Windows's. */
-const appDataOf = ({ env, userHome }: Places): ReadonlyArray<string> => [
+/** Where applications keep their data: on Linux, on macOS and on Windows. */
+export const appDataOf = ({ env, userHome }: Places): ReadonlyArray<string> => [
   env.XDG_CONFIG_HOME || `${userHome}/.config`,
   `${userHome}/Library/Application Support`,
   env.APPDATA || `${userHome}/AppData/Roaming`,

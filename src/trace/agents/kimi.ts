@@ -1,21 +1,13 @@
 // Kimi Code logs each agent's events in a `wire.jsonl`. So did Kimi CLI before it, in other shapes.
 import { md5 } from "@noble/hashes/legacy.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
-import {
-  instantOf,
-  isObject,
-  type JsonObject,
-  joined,
-  objectOf,
-  objectsOf,
-  parseJson,
-  textOf,
-} from "../../platform/mod.ts"
+import { instantOf, isObject, type JsonObject, joined, objectOf, objectsOf, textOf } from "../../platform/mod.ts"
 import type { Origin, Surroundings } from "../convert/agent.ts"
 import type { Draft, Fate } from "../convert/piece.ts"
 import type { Reader, Reading } from "../convert/reader.ts"
 import type { Turns } from "../convert/turns.ts"
 import { cacheApart, countsOf } from "../convert/usage.ts"
+import { objectAt } from "./side-files.ts"
 
 const BOOKKEEPING =
   /^(?:metadata$|(?:config|context|tools|llm|permission|plan_mode|swarm_mode|goal|\w+_compaction|profile|plugin|runtime|token_counting|turn|task|prompt|mcp|interaction)\.)/
@@ -121,24 +113,24 @@ const kimiCli = (turns: Turns) => {
   return { read, endCall }
 }
 
-const stateOf = (path: string, textAt: Surroundings["textAt"] | undefined): JsonObject =>
-  objectOf(parseJson(textAt?.(path.replace(/(?:agents\/[^/]+\/)?[^/]*$/, "state.json")) ?? ""))
+const stateOf = (path: string, around: Surroundings | undefined): JsonObject =>
+  objectAt(around, path.replace(/(?:agents\/[^/]+\/)?[^/]*$/, "state.json"))
 
 /** Kimi CLI named a folder by the MD5 of its path, and listed the paths in `kimi.json`. */
-const folderAround = (path: string, { textAt }: Surroundings): string | null => {
+const folderAround = (path: string, around: Surroundings): string | null => {
   const [, home, hash] = /^(.*)\/sessions\/([\da-f]{32})\//.exec(path) ?? []
   if (home === undefined) {
-    const { workDir, cwd } = stateOf(path, textAt)
+    const { workDir, cwd } = stateOf(path, around)
     return textOf(workDir ?? cwd)
   }
-  const folders = objectsOf(objectOf(parseJson(textAt(`${home}/kimi.json`) ?? "")).work_dirs)
+  const folders = objectsOf(objectAt(around, `${home}/kimi.json`).work_dirs)
   return textOf(folders.find((each) => bytesToHex(md5(utf8ToBytes(String(each.path)))) === hash)?.path)
 }
 
 const reading = (turns: Turns, origin: Origin, remembered: JsonObject): Reading => {
   const model = { current: remembered.model }
   const [current, old] = [kimiCode(turns, model), kimiCli(turns)]
-  const { title, isCustomTitle } = stateOf(origin.path ?? "", origin.around?.textAt)
+  const { title, isCustomTitle } = stateOf(origin.path ?? "", origin.around)
   if (isCustomTitle === true) turns.titled(title)
   return {
     read: (record) => {

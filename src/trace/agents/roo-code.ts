@@ -1,7 +1,7 @@
 // Roo Code keeps tasks as Cline does.
 import type { Reader } from "../convert/reader.ts"
 import { cacheWithin } from "../convert/usage.ts"
-import { openingOf, taskReader } from "./cline-tasks.ts"
+import { openingOf, taskReader } from "./cline/tasks.ts"
 
 export const reader: Reader = {
   // Its input includes the cache. Older versions left it out, which `cacheWithin` tells by the counts.

@@ -8,7 +8,6 @@ import {
   listOf,
   objectOf,
   objectsOf,
-  parseJson,
   textOf,
 } from "../../platform/mod.ts"
 import { LACKS, LACKS_CACHE } from "../convert/caveats.ts"
@@ -16,6 +15,7 @@ import type { Draft } from "../convert/piece.ts"
 import { folderOfUrl, type Reader } from "../convert/reader.ts"
 import type { Turns } from "../convert/turns.ts"
 import { cacheApart, isUsed } from "../convert/usage.ts"
+import { objectAt } from "./side-files.ts"
 
 const [WHOLE, SET, APPEND, DELETE] = [0, 1, 2, 3]
 
@@ -116,9 +116,9 @@ export const reader: Reader = {
     return Array.isArray(chat.requests) && ("responderUsername" in chat || "creationDate" in chat)
   },
   sessionIn: (record) => textOf(chatIn(record).sessionId),
-  folderAround: (path, { textAt }) => {
+  folderAround: (path, around) => {
     const [, workspace] = /^(.*)\/chatSessions\/[^/]+$/.exec(path) ?? []
-    return workspace ? folderOfUrl(objectOf(parseJson(textAt(`${workspace}/workspace.json`) ?? "")).folder) : null
+    return workspace ? folderOfUrl(objectAt(around, `${workspace}/workspace.json`).folder) : null
   },
   exitCode: /Command exited with code (-?\d+)\s*$/,
   running: { mayRunUnseen: true },

@@ -12,6 +12,7 @@ import {
 } from "../../../platform/mod.ts"
 import type { Media } from "../../convert/media.ts"
 import type { Outcome, Piece } from "../../convert/piece.ts"
+import { blocksIn } from "../../convert/turns.ts"
 
 /** A content block as text. Pictures and documents go to the blob store; an unknown block becomes its JSON. */
 export const blockText = (piece: Piece, block: unknown, media: Array<Media>): string => {
@@ -21,9 +22,6 @@ export const blockText = (piece: Piece, block: unknown, media: Array<Media>): st
   const isMedia = (block.type === "image" || block.type === "document") && type === "base64"
   return (isMedia && piece.attach(media, textOf(data) ?? "", textOf(media_type) ?? "")) || jsonText(block)
 }
-
-export const blocksOf = (content: unknown): ReadonlyArray<unknown> =>
-  Array.isArray(content) ? content : content === undefined || content === null ? [] : [content]
 
 const CONTEXT = /^\s*<(?:system-reminder|ide_\w+)>/
 
@@ -77,7 +75,7 @@ const metadataOf = (details: JsonObject, text: string): string | undefined => {
 /** A `tool_result` block, with whatever its record's `toolUseResult` adds to it. */
 export const outcomeOf = (piece: Piece, block: JsonObject, details: JsonObject, ts: number | null): Outcome => {
   const media: Array<Media> = []
-  const text = joined(...blocksOf(block.content).map((item) => blockText(piece, item, media).trim()))
+  const text = joined(...blocksIn(block.content).map((item) => blockText(piece, item, media).trim()))
   const file = objectOf(details.file)
   const picture =
     media.length === 0 && textOf(file.base64) && piece.attach(media, String(file.base64), String(file.type))

@@ -2,6 +2,7 @@
 
 import { isObject, type JsonObject, objectOf } from "../../../platform/mod.ts"
 import { type Agent, type Folder, foldersIn, type Places, type Recognised } from "../../convert/agent.ts"
+import { appDataOf } from "../format.ts"
 import { KNOWN_TYPES } from "./records.ts"
 
 /**
@@ -14,9 +15,7 @@ const IN_DESKTOP_TASK = /(?:^|\/)local_[^/]+\/(?:audit\.jsonl$|outputs\/|uploads
 
 const desktopFolders = ({ env, userHome }: Places): ReadonlyArray<Folder> =>
   [
-    env.XDG_CONFIG_HOME || `${userHome}/.config`,
-    `${userHome}/Library/Application Support`,
-    env.APPDATA || `${userHome}/AppData/Roaming`,
+    ...appDataOf({ env, userHome }),
     // Where Windows keeps the data of the Microsoft Store's build.
     `${env.LOCALAPPDATA || `${userHome}/AppData/Local`}/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming`,
   ].map((appData) => ({

@@ -4,7 +4,8 @@ import { isObject, type JsonObject, joined, objectOf, present, textOf } from "..
 import { authorOf } from "../../convert/authors.ts"
 import type { Media } from "../../convert/media.ts"
 import type { Draft, Fate } from "../../convert/piece.ts"
-import { blocksOf, blockText, outcomeOf, reasoningIn, searchesIn, withoutContext } from "./content.ts"
+import { blocksIn } from "../../convert/turns.ts"
+import { blockText, outcomeOf, reasoningIn, searchesIn, withoutContext } from "./content.ts"
 import { copiedFrom, isGenerated, modelOf, planTitleIn } from "./records.ts"
 import { agentOf, beginStep, isForeign, isSidechain, type Transcript, uuidOf } from "./transcript.ts"
 
@@ -51,7 +52,7 @@ const readAssistant = (file: Transcript, record: JsonObject, ts: number | null, 
 
   const original = textOf(objectOf(record.forkedFrom).messageUuid) ?? uuid
   step.instance ??= original
-  for (const block of blocksOf(message.content)) {
+  for (const block of blocksIn(message.content)) {
     const fields = objectOf(block)
     const reasoning = reasoningIn(fields)
     if (reasoning !== undefined) step.reasoning = joined(step.reasoning, reasoning.trim())
@@ -99,7 +100,7 @@ export const readUser = (file: Transcript, record: JsonObject, content: unknown,
   const media: Array<Media> = []
   const texts: Array<string> = []
   let answered = false
-  for (const block of blocksOf(content)) {
+  for (const block of blocksIn(content)) {
     if (isObject(block) && block.type === "tool_result" && typeof block.tool_use_id === "string") {
       answered = addResult(file, record, block, block.tool_use_id, ts) || answered
     } else texts.push(blockText(file.piece, block, media))

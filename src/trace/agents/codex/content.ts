@@ -14,6 +14,7 @@ import { parseInnerJson } from "../../convert/depth.ts"
 import { dataUrlParts, type Media } from "../../convert/media.ts"
 import type { Outcome, Piece } from "../../convert/piece.ts"
 import type { Usage } from "../../convert/rows.ts"
+import { blocksIn } from "../../convert/turns.ts"
 
 const linesOf = (text: unknown): ReadonlyArray<string> => textOf(text)?.replace(/\n$/, "").split("\n") ?? []
 
@@ -44,8 +45,7 @@ export const contentText = (piece: Piece, content: unknown, media: Array<Media>)
     const picture = inline ?? (part.type === "image" ? [String(part.data), String(part.mimeType)] : undefined)
     return (picture && piece.attach(media, picture[0], picture[1])) ?? jsonText(part)
   }
-  if (content === undefined || content === null) return ""
-  return (Array.isArray(content) ? content : [content]).map(partText).join("\n")
+  return blocksIn(content).map(partText).join("\n")
 }
 
 export const argumentsOf = (given: unknown): JsonObject => {

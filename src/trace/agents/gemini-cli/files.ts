@@ -1,7 +1,8 @@
 // Gemini CLI keeps `tmp/PROJECT/chats/session-….jsonl`, and each subagent in `chats/SESSION/ID.jsonl`.
 
-import { objectOf, parseJson, sha256 } from "../../../platform/mod.ts"
+import { objectOf, sha256 } from "../../../platform/mod.ts"
 import { type Agent, type Folder, foldersIn } from "../../convert/agent.ts"
+import { objectAt } from "../side-files.ts"
 
 /** These hold many files, and no chat. */
 const BULKY = /^(?:tmp\/)?[^/]+\/(?:tool-outputs|checkpoints)$/
@@ -31,13 +32,13 @@ export const geminiFiles: Pick<Agent, "folders" | "recognise" | "folderAround"> 
     return /(?:^|\/)(?:chats\/.+|session-[^/]+)\.jsonl?$/.test(path) ? { role: "transcript", session: null } : undefined
   },
 
-  folderAround: (path, { textAt }) => {
+  folderAround: (path, around) => {
     const [, tmp, project] = /^(.*)\/([^/]+)\/chats\//.exec(path) ?? []
     if (tmp === undefined) return null
-    const marked = textAt(`${tmp}/${project}/.project_root`)?.trim()
+    const marked = around.textAt(`${tmp}/${project}/.project_root`)?.trim()
     if (marked) return marked
     // Older versions named a project's folder by the hash of its path.
-    const registry = objectOf(objectOf(parseJson(textAt(`${tmp}/../projects.json`) ?? "")).projects)
+    const registry = objectOf(objectAt(around, `${tmp}/../projects.json`).projects)
     return Object.keys(registry).find((folder) => registry[folder] === project || sha256(folder) === project) ?? null
   },
 }

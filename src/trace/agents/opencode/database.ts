@@ -1,8 +1,14 @@
 // Only the tables named here are read: others in the same file hold credentials.
 
 import { integerOf, textOf } from "../../../platform/mod.ts"
-import type { Folder, Places } from "../../convert/agent.ts"
-import { type DatabaseFormat, type DatabaseSchema, rowLine, type Select } from "../../convert/agent.ts"
+import {
+  type DatabaseFormat,
+  type DatabaseSchema,
+  type Folder,
+  type Places,
+  rowLine,
+  type Select,
+} from "../../convert/agent.ts"
 
 /** As an export begins. */
 function* header(select: Select, sessions: string, id: string): Generator<string> {

@@ -5,17 +5,17 @@ import {
   joined,
   objectOf,
   objectsOf,
-  parseJson,
   sumOf,
   textOf,
   unpacked,
-} from "../../platform/mod.ts"
-import type { Origin, Surroundings } from "../convert/agent.ts"
-import type { Draft } from "../convert/piece.ts"
-import type { Reader } from "../convert/reader.ts"
-import { blocksIn, type Turns } from "../convert/turns.ts"
-import { cacheApart, cacheWithin } from "../convert/usage.ts"
-import { HISTORY, openingOf, taskReader } from "./cline-tasks.ts"
+} from "../../../platform/mod.ts"
+import type { Origin, Surroundings } from "../../convert/agent.ts"
+import type { Draft } from "../../convert/piece.ts"
+import type { Reader } from "../../convert/reader.ts"
+import { blocksIn, type Turns } from "../../convert/turns.ts"
+import { cacheApart, cacheWithin } from "../../convert/usage.ts"
+import { objectAt } from "../side-files.ts"
+import { HISTORY, openingOf, taskReader } from "./tasks.ts"
 
 const isSession = (record: JsonObject): boolean =>
   Array.isArray(record.messages) && "updated_at" in record && ("version" in record || "sessionId" in record)
@@ -70,7 +70,7 @@ const addSession = (turns: Turns, session: JsonObject, { path = "", around }: Or
 /** `ID.json`, which says where the session ran and repeats its totals. */
 const manifestOf = (path: string, around: Surroundings | undefined): JsonObject => {
   const [, folder, id] = /^(.*\/([^/]+))\/[^/]+\.messages\.json$/.exec(path) ?? []
-  return objectOf(id && parseJson(around?.textAt(`${folder}/${id}.json`) ?? ""))
+  return id ? objectAt(around, `${folder}/${id}.json`) : {}
 }
 
 const tasks = taskReader(cacheApart)

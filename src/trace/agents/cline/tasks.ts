@@ -1,23 +1,17 @@
 // A task of Cline, or of Roo Code and the others made from it, is a folder of files that are rewritten whole: the
 // messages that the model was sent, and those that the person saw, which have each request's tokens.
-import { instantOf, integerOf, type JsonObject, objectOf, objectsOf, parseJson, textOf } from "../../platform/mod.ts"
-import type { Origin } from "../convert/agent.ts"
-import { LACKS_ALL, LACKS_CACHE } from "../convert/caveats.ts"
-import type { Draft } from "../convert/piece.ts"
-import { jsonBeside, type Reader } from "../convert/reader.ts"
-import type { Usage } from "../convert/rows.ts"
-import { blocksIn, type Turns } from "../convert/turns.ts"
-import { cacheApart, isUsed, NO_USAGE } from "../convert/usage.ts"
+import { instantOf, type JsonObject, objectOf, objectsOf, textOf } from "../../../platform/mod.ts"
+import type { Origin } from "../../convert/agent.ts"
+import { LACKS_ALL, LACKS_CACHE } from "../../convert/caveats.ts"
+import type { Draft } from "../../convert/piece.ts"
+import { jsonBeside, type Reader } from "../../convert/reader.ts"
+import { blocksIn, type Turns } from "../../convert/turns.ts"
+import { cacheApart, NO_USAGE } from "../../convert/usage.ts"
+import { objectAt } from "../side-files.ts"
+import { byMessage, type Request, requestsIn, type UsageOf } from "./requests.ts"
+import { withCallsApart } from "./xml-calls.ts"
 
 export const HISTORY = /\/(?<session>[^/]+)\/api_conversation_history\.json$/
-
-/** Without a provider's own tool calls, the model writes them in its text, as XML with these names. */
-const TOOLS = `execute_command read_file write_to_file replace_in_file apply_diff apply_patch insert_content edit_file
-  search_and_replace search_files list_files list_code_definition_names codebase_search browser_action web_fetch
-  web_search use_mcp_tool access_mcp_resource load_mcp_documentation ask_followup_question attempt_completion
-  plan_mode_respond plan_mode_response act_mode_respond new_task switch_mode fetch_instructions update_todo_list
-  summarize_task condense new_rule use_skill run_slash_command`.split(/\s+/)
-const XML_CALL = new RegExp(`^[ \\t]*<(${TOOLS.join("|")})>`, "gm")
 
 /** These tools end a turn, and their results hold what the person then typed. */
 const TO_THE_PERSON = /^(?:attempt_completion|ask_followup_question|plan_mode_respon\w+)$/
@@ -36,71 +30,6 @@ const textsIn = (content: unknown): ReadonlyArray<string> =>
 /** What the agent told the model of its surroundings, in the first message. */
 export const openingOf = ({ conversation }: JsonObject): string =>
   textsIn(objectsOf(conversation)[0]?.content).join("\n")
-
-const parametersIn = (xml: string): JsonObject => {
-  const parameters: Record<string, string> = {}
-  const opening = /<(\w+)>/g
-  for (let found = opening.exec(xml); found; found = opening.exec(xml)) {
-    const [, name = ""] = found
-    // A file's content may hold its own closing tag.
-    const end = xml[/^(?:content|diff)$/.test(name) ? "lastIndexOf" : "indexOf"](`</${name}>`)
-    if (end < opening.lastIndex) continue
-    const value = xml.slice(opening.lastIndex, end).trim()
-    Object.assign(parameters, name === "args" || name === "file" ? parametersIn(value) : { [name]: value })
-    opening.lastIndex = end
-  }
-  return parameters
-}
-
-/** A text's XML calls as blocks of their own. */
-const withCallsApart = (text: string, id: string): ReadonlyArray<JsonObject> => {
-  const blocks: Array<JsonObject> = []
-  let taken = 0
-  for (const { 0: tag, 1: name, index } of text.matchAll(XML_CALL)) {
-    const end = index < taken ? -1 : text.indexOf(`</${name}>`, index)
-    if (end < 0) continue
-    const input = parametersIn(text.slice(index + tag.length, end))
-    blocks.push(
-      { text: text.slice(taken, index).trim() },
-      { type: "tool_use", id: `${id}:${blocks.length}`, name, input },
-    )
-    taken = end + `</${name}>`.length
-  }
-  return [...blocks, { text: text.slice(taken).trim() }]
-}
-
-interface Request {
-  readonly ts: number | null
-  readonly usage: Usage
-  readonly shown: JsonObject
-  readonly cost: unknown
-}
-
-type UsageOf = (counts: Readonly<Record<"input" | "output" | "reads" | "writes", unknown>>) => Usage
-
-const requestsIn = (shown: ReadonlyArray<JsonObject>, kinds: RegExp, usageOf: UsageOf): ReadonlyArray<Request> =>
-  shown.flatMap((each) => {
-    if (!kinds.test(String(each.say))) return []
-    const { tokensIn, tokensOut, cacheReads, cacheWrites, cost } = objectOf(parseJson(textOf(each.text) ?? ""))
-    const usage = usageOf({ input: tokensIn, output: tokensOut, reads: cacheReads, writes: cacheWrites })
-    return isUsed(usage) ? { ts: instantOf(each.ts), usage, shown: each, cost } : []
-  })
-
-/** By the place of the message that each request wrote. A request that failed wrote none. */
-const byMessage = (
-  requests: ReadonlyArray<Request>,
-  messages: ReadonlyArray<JsonObject>,
-): ReadonlyMap<number, Request> => {
-  const answers = messages.flatMap(({ role, isSummary }, at) => (role === "assistant" && !isSummary ? at : []))
-  const placeOf = ({ ts, shown }: Request, nth: number): number | undefined => {
-    // Cline notes the last message before the request's own two.
-    const before = integerOf(shown.conversationHistoryIndex)
-    if (before !== null) return answers.find((at) => at > before && at <= before + 2)
-    if (ts === null || !answers.some((at) => messages[at]?.ts)) return answers[nth]
-    return answers.find((at) => (instantOf(messages[at]?.ts) ?? 0) >= ts)
-  }
-  return new Map(requests.map((request, nth) => [placeOf(request, nth) ?? -1, request]))
-}
 
 const addTask = (turns: Turns, origin: Origin, record: JsonObject, usageOf: UsageOf): void => {
   const messages = objectsOf(record.conversation)
@@ -226,8 +155,7 @@ export const taskReader = (usageOf: UsageOf): Omit<Reader, "coverage" | "wrote">
   sideFiles: (path) => (HISTORY.test(path) ? [path.replace(/[^/]+$/, "ui_messages.json")] : []),
   replacesItself: (path) => !path.endsWith(".messages.json"),
   folderIn,
-  folderAround: (path, { textAt }) =>
-    textOf(objectOf(parseJson(textAt(path.replace(/[^/]+$/, "history_item.json")) ?? "")).workspace),
+  folderAround: (path, around) => textOf(objectAt(around, path.replace(/[^/]+$/, "history_item.json")).workspace),
   exitCode:
     /^Command (?:failed with|executed[^\n]*?) \(?exit code:? (-?\d+)|^(?:Command [^\n]*\n){1,2}Exit code: (-?\d+)/i,
   running: { mayRunUnseen: true },
