@@ -1,6 +1,15 @@
 // Reads from the corpus the edits of some files and the calls that made some commits.
 import * as Effect from "effect/Effect"
-import { exists, folderKey, groupBy, MINUTE_MS, objectOf, parseJson, unique } from "../../platform/mod.ts"
+import {
+  exists,
+  folderKey,
+  groupBy,
+  type JsonObject,
+  MINUTE_MS,
+  objectOf,
+  parseJson,
+  unique,
+} from "../../platform/mod.ts"
 import {
   excludedAmong,
   excludedFolders,
@@ -83,12 +92,39 @@ const whereaboutsOf = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, {
   )
 })
 
+/** A call with its input parsed, and the place that its session worked in. */
+interface PlacedCall extends Omit<CallRow, "input"> {
+  readonly input: JsonObject
+  readonly where: Whereabouts
+}
+
+/** What some calls set out to write to the files that were asked about. */
+const editsBy = (calls: ReadonlyArray<PlacedCall>, code: Code) => {
+  const named = code.files.flatMap((file) => file.paths.map((path) => ({ file, path })))
+  const byName = groupBy(named, ({ path }) => nameOf(path).toLowerCase())
+  const checkouts = code.checkouts.map(folderKey)
+  return calls.flatMap((call) => {
+    const moved = /^\s*cd +["']?([^\s"';&]+)/.exec(commandIn(call.input))?.[1]
+    return changesIn(call.tool, call.input).flatMap((change) => {
+      const changed = absolutePath(change.path, moved ?? folderArgumentIn(call.input), call.where.cwd)
+      return (byName.get(nameOf(changed).toLowerCase()) ?? []).flatMap(({ file, path }) => {
+        const located = locate(changed, path, call.where, checkouts)
+        return located ? ({ ...change, ...located, call, file } satisfies Edit) : []
+      })
+    })
+  })
+}
+
+/** A command may write its file and then fail at something else. One that was refused has no exit code. */
+const tookEffect = ({ tool, input }: PlacedCall, end: ResultRow | undefined): boolean =>
+  !end?.failed || (end.exit_code !== null && !isEditTool(tool) && !commandIn(input).includes("*** Begin Patch"))
+
 /** The edits that took effect, and for each commit the calls that made it. */
 export const historyOf = Effect.fnUntraced(function* (code: Code) {
   const views = yield* openViews([CALLS, PIECES, results("", "")])
-  const named = code.files.flatMap((file) => file.paths.map((path) => ({ file, path })))
-  const byName = groupBy(named, ({ path }) => nameOf(path).toLowerCase())
-  const names = unique(named.map(({ path }) => JSON.stringify(nameOf(path)).slice(1, -1)))
+  const names = unique(
+    code.files.flatMap(({ paths }) => paths).map((path) => JSON.stringify(nameOf(path)).slice(1, -1)),
+  )
   const rows = yield* views.rows<CallRow>(CALLS, [
     // In JSON, a line break before `git` ends in a letter.
     code.commits.length > 0 ? COMMITTING.replaceAll(String.raw`\bg`, "g") : NEVER,
@@ -101,17 +137,7 @@ export const historyOf = Effect.fnUntraced(function* (code: Code) {
     return where ? { ...row, where, input: objectOf(parseJson(input)) } : []
   })
 
-  const checkouts = code.checkouts.map(folderKey)
-  const edits = calls.flatMap((call) => {
-    const moved = /^\s*cd +["']?([^\s"';&]+)/.exec(commandIn(call.input))?.[1]
-    return changesIn(call.tool, call.input).flatMap((change) => {
-      const changed = absolutePath(change.path, moved ?? folderArgumentIn(call.input), call.where.cwd)
-      return (byName.get(nameOf(changed).toLowerCase()) ?? []).flatMap(({ file, path }) => {
-        const located = locate(changed, path, call.where, checkouts)
-        return located ? ({ ...change, ...located, call, file } satisfies Edit) : []
-      })
-    })
-  })
+  const edits = editsBy(calls, code)
   const isCommitting = new RegExp(COMMITTING)
   const suspects = suspectsOf(
     code.commits,
@@ -143,12 +169,5 @@ export const historyOf = Effect.fnUntraced(function* (code: Code) {
     const squashed = parts.filter((call) => call.where.repository !== "another" && !endOf(call)?.failed)
     return [commit.hash, sure ? [sure] : [...seen, ...squashed]]
   })
-  const tookEffect = (call: (typeof calls)[number]) => {
-    const [end, { tool, input }] = [endOf(call), call]
-    // A command may write its file and then fail at something else. One that was refused has no exit code.
-    return (
-      !end?.failed || (end.exit_code !== null && !isEditTool(tool) && !commandIn(input).includes("*** Begin Patch"))
-    )
-  }
-  return { edits: edits.filter(({ call }) => tookEffect(call)), makers: new Map(makers) }
+  return { edits: edits.filter(({ call }) => tookEffect(call, endOf(call))), makers: new Map(makers) }
 }, Effect.scoped)
