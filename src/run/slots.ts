@@ -89,8 +89,8 @@ const within = <A, E, R>({ project, repository }: Job, body: Effect.Effect<A, E,
 const briefingFor = ({ id, text }: Job) =>
   Effect.map(memoryFor(text), (memory) =>
     [
-      "Do this task in the current folder, a git worktree on the task's own branch. Commit your work; do not merge or push.",
       text,
+      "Do this task in the current folder, a git worktree on the task's own branch. Commit your work; do not merge or push.",
       memory,
       `Tick each criterion that does not tick itself once it is true (${command`task check ${id} N`}), then run ${command`task done ${id}`}, or ${command`task review ${id}`} if it needs review. If you cannot finish, say why with ${command`task note ${id} TEXT`}.`,
     ]

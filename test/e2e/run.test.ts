@@ -55,7 +55,7 @@ it("asks once, showing all that it would do, and starts nothing without a yes, a
   const { add, json, starts, git, run, cwd } = await shop()
   await add("First", {}, "test -f a")
   const asked = await json("run", "--agent", "stand-in", "--max-usd", "5")
-  expect(asked).toMatchObject({ error: "approval_required", hint: expect.stringMatching(/--max-usd 5.* --yes/) })
+  expect(asked).toMatchObject({ error: "approval_required", hint: "orlop run --agent stand-in --max-usd 5 --yes" })
   for (const part of [
     "shop-1  First",
     "verify: test -f a",
@@ -66,7 +66,10 @@ it("asks once, showing all that it would do, and starts nothing without a yes, a
   ])
     expect(asked.message).toContain(part)
   expect(await json(...RUN)).toMatchObject({ error: "usage", missing: ["--max-usd or --max-tokens"] })
-  expect(await json("run", "--agent", "stand", "--max-usd", "5")).toMatchObject({ error: "agent_not_found" })
+  expect(await json("run", "--agent", "stand", "--max-usd", "5")).toEqual({
+    error: "agent_not_found",
+    message: "there is no agent stand; did you mean stand-in?",
+  })
   expect((await run([...RUN, "--max-usd", "5"], { cwd, env: { CLAUDECODE: "1" } })).exitCode).toBe(4)
   expect([starts(), (await json("engine", "goals", "list")).goals]).toEqual([[], []])
 })
@@ -116,6 +119,25 @@ it("judges each task itself, hands failures back, and builds on the work of depe
   expect((await json("engine", "status")).autonomy.mode).toBe("observe")
   await json("task", "claim", "shop-5")
   expect((await json("task", "done", "shop-5")).error).toBe("verify_untrusted")
+})
+
+it("reads in the order of the work, and its report and `ps` follow what became of each task", async () => {
+  const { add, json, start, starts } = await shop()
+  const text = async (...argv) => (await start(...argv).done).stdout
+  expect(await text(...RUN, "--max-usd", "5")).toContain("next: orlop task board")
+  await add("Base", { sh: "mkdir test; echo a > test/a" }, "test -f test/a")
+  await add("Urgent", {}, "test -f never", { after: ["shop-1"], priority: 0 })
+  const { stdout, stderr } = await start(...RUN, "--max-usd", "5", "--attempts", "1").done
+  expect(stderr).toMatch(/shop-1 {2}Base.*shop-2 {2}Urgent/s)
+  expect(stdout).toMatch(/shop-1 .*shop-2 .*`test -f never` failed with exit code 1.*next: orlop task diff shop-1/s)
+  expect(starts()[0].briefing).toMatch(/^shop-1: Base\n/)
+
+  await json("task", "land", "--all", "--trust")
+  expect(await text("run", "report")).toContain("Landed since: shop-1\nnext: orlop task show shop-2")
+  expect((await start("run", "stop").done).stderr).toBe("run-1 had already ended.\n")
+  expect((await json("ps")).sessions).toMatchObject(
+    ["shop-2", "shop-1"].map((task) => ({ task, state: "ended", is_certain: true })),
+  )
 })
 
 it("covers no task that is added or changed later, and lets no agent start a run", async () => {

@@ -179,7 +179,7 @@ export const RunView = () => {
             <div class="card">
               <Empty
                 title={id ? `There is no run ${id}` : "This project has had no run"}
-                command={command`run --help`}
+                command={command`run --agent claude --max-usd 20`}
               />
             </div>
           )

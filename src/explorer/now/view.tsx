@@ -144,7 +144,7 @@ export const NowView = () => {
             <Group title="Working" sessions={having("working")} />
             {!isRunning && having("waiting", "stuck", "working").length === 0 && (
               <div class="card">
-                <Empty title="Nothing is running" command={command`run --help`}>
+                <Empty title="Nothing is running" command={command`run --agent claude --max-usd 20`}>
                   An agent appears here as soon as it starts, and so does a run, which has agents work through your
                   tasks.
                 </Empty>

@@ -28,7 +28,9 @@ export const approvedPlan = Effect.fnUntraced(function* (
     return yield* new NotARepository({ message: "agents work in git worktrees, so run this in a repository" })
   const base = yield* commitOf(root, "HEAD")
   if (base === null)
-    return yield* new CannotRun({ message: "the repository has no commit for the tasks' branches to start from" })
+    return yield* new CannotRun({
+      message: "the repository has no commit for the tasks' branches to start from; commit something first",
+    })
   if ((yield* (yield* Store).read(openWorkOn([]))).isPaused)
     return yield* new CannotRun({ message: "the engine is paused", hint: command`engine autonomy mode observe` })
   const project = (yield* currentProject)?.id ?? ""
@@ -55,8 +57,9 @@ export const approvedPlan = Effect.fnUntraced(function* (
   const { note, confirm } = yield* Feedback
   if (yes) return yield* Effect.as(note(`${preview}\n`), plan)
   if (yield* confirm(`${preview}\nStart?`)) return plan
-  const message = (yield* Machine).interactive
-    ? "nothing was started"
-    : `nothing was started, since this needs your approval:\n\n${preview}\n`
+  // Someone who has just said no needs no hint on how to skip the question.
+  if ((yield* Machine).interactive)
+    return yield* new ApprovalRequired({ message: "nothing was started", missing: ["a yes, or --yes"] })
+  const message = `nothing was started, since this needs your approval:\n\n${preview}\n`
   return yield* new ApprovalRequired({ message, missing: ["--yes"], hint })
 })

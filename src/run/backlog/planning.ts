@@ -36,8 +36,10 @@ export const agentNamed = Effect.fnUntraced(function* (name: string) {
       terms: { name, allows: headless.allows, passes: headless.passes, ...USUAL },
     } satisfies ChosenAgent
   const names = unique([...known.names, ...Object.keys(entries)])
+  const near = nearMatches(name, names)
+  if (near.length > 0) return yield* new AgentNotFound({ message: `there is no agent ${name}${didYouMean(near)}` })
   return yield* new AgentNotFound({
-    message: `there is no agent ${name}${didYouMean(nearMatches(name, names))}; choose from ${names.join(", ")}`,
+    message: `there is no agent ${name}; choose from ${names.join(", ")}, or add your own`,
     hint: command`config set engine.agents ${JSON.stringify({ ...entries, [name]: { command: [name] } })}`,
   })
 })

@@ -2,9 +2,10 @@
 
 import { shellQuote } from "../../contract/mod.ts"
 import { capOf } from "../../loop/mod.ts"
-import { counted, isoTime, localTime, MINUTE_MS, oneLine, stripControls, unique } from "../../platform/mod.ts"
+import { counted, isoTime, localTime, MINUTE_MS, oneLine, stripControls, unique, wrap } from "../../platform/mod.ts"
 import { type TaskView, UNTRUSTED } from "../../task/mod.ts"
 import type { Plan, PlannedTask } from "./records.ts"
+import { inWorkingOrder } from "./rules.ts"
 
 /** A command is shown whole, with nothing in it that could hide a part. */
 const visible = (text: string): string =>
@@ -36,14 +37,15 @@ export const previewOf = (plan: Plan, tasks: ReadonlyArray<TaskView>, isDirty: b
   }
   return [
     `${counted(plan.tasks.length, "task")}, ${parallel} at a time, with ${counted(attempts, "attempt")} of up to ${Math.ceil(agent.timeout_ms / MINUTE_MS)} min each:`,
-    ...plan.tasks.flatMap(linesOf),
+    ...inWorkingOrder(plan.tasks).flatMap(linesOf),
     "",
     `agent     ${example}${others.length > 0 ? "\n          (and likewise for each task's own verify commands)" : ""}`,
-    `it may    ${agent.allows}`,
+    `it may    ${wrap(agent.allows, 70).join("\n          ")}`,
     `base      ${base.slice(0, 12)}${isDirty ? ", without your uncommitted changes" : ""}`,
     `cap       ${capOf(plan)}`,
     `deadline  ${localTime(isoTime(deadline))}`,
     "",
-    "The verify commands run as you, on what the agent wrote. Nothing is merged or pushed.",
+    "The verify commands run as you, on what the agent wrote.",
+    "Nothing is merged or pushed.",
   ]
 }

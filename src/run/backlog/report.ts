@@ -4,7 +4,7 @@ import { isoTime } from "../../platform/mod.ts"
 import { TaskService } from "../../task/mod.ts"
 import { asRun } from "./offers.ts"
 import type { Run } from "./records.ts"
-import { totalOf } from "./rules.ts"
+import { inWorkingOrder, totalOf } from "./rules.ts"
 import { stateOf } from "./text.ts"
 
 const rounded = (usd: number): number => Math.round(usd * 1e8) / 1e8
@@ -13,7 +13,7 @@ export const reportOf = Effect.fnUntraced(function* (run: Run) {
   const { id, plan, progress, spending, ending } = run
   const listed = yield* asRun(run, TaskService.list())
   const titles = new Map(listed.tasks.map(({ id, title }) => [id, title]))
-  const tasks = plan.tasks.map(({ id }): RunReport["tasks"][number] => {
+  const tasks = inWorkingOrder(plan.tasks).map(({ id }): RunReport["tasks"][number] => {
     const [own, spent] = [progress.get(id), spending.get(id)]
     return {
       id,

@@ -2,7 +2,7 @@
 import { fingerprint } from "../../engine/mod.ts"
 import { compact, dollars, sumOf } from "../../platform/mod.ts"
 import type { TaskView } from "../../task/mod.ts"
-import type { Halt, Plan, Progress, Run, Spending } from "./records.ts"
+import type { Halt, Plan, PlannedTask, Progress, Run, Spending } from "./records.ts"
 
 /** Claims, notes and ticks leave it the same. */
 export const versionOf = ({ title, body, criteria, after, parent }: TaskView): string =>
@@ -106,4 +106,15 @@ export const flagsFor = (changed: ReadonlyArray<string>, checks: ReadonlyArray<s
     ),
     named("what a verify command runs", ofChecks),
   ].flat()
+}
+
+/** For a reader: each task after those that it waits for, and otherwise as it was. */
+export const inWorkingOrder = (tasks: ReadonlyArray<PlannedTask>): ReadonlyArray<PlannedTask> => {
+  const left = new Map(tasks.map((task) => [task.id, task]))
+  const withEarlier = (id: string): ReadonlyArray<PlannedTask> => {
+    const task = left.get(id)
+    left.delete(id)
+    return task ? [...task.after.flatMap(withEarlier), task] : []
+  }
+  return tasks.flatMap(({ id }) => withEarlier(id))
 }

@@ -49,6 +49,13 @@ export const openRuns: Query<ReadonlyArray<Run>> = findColumn(Num)`
   Effect.map((runs) => runs.filter((run) => run !== undefined)),
 )
 
+/** The last few runs of every project. */
+export const lastRuns = (count: number): Query<ReadonlyArray<Run>> =>
+  findColumn(Num)`select run from engine_runs where name = 'plan' order by run desc limit ${count}`.pipe(
+    Effect.flatMap(Effect.forEach(loadRun)),
+    Effect.map((runs) => runs.filter((run) => run !== undefined)),
+  )
+
 export const latestRun = (project: string): Query<Run | undefined> =>
   Effect.flatMap(findNumber`select max(run) from engine_runs where name = 'plan' and project_id = ${project}`, loadRun)
 

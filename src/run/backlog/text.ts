@@ -1,6 +1,6 @@
 import { command } from "../../contract/mod.ts"
 import { headlineOf, type RunReport, spelled, taskLines } from "../../loop/mod.ts"
-import { isoTime, localTime, type Style } from "../../platform/mod.ts"
+import { isoTime, localTime, type Style, wrap } from "../../platform/mod.ts"
 import type { Progress } from "./records.ts"
 
 /** Where a task stands, in a few words. */
@@ -11,16 +11,27 @@ export const stateOf = ({ step, attempts, wait_until = 0, outcome, reason }: Pro
   return step === "judge" ? "being verified" : "starting"
 }
 
-const nextStep = ({ tasks, stopped }: RunReport): string => {
+const nextStep = ({ tasks: all, stopped }: RunReport, landed: ReadonlyArray<string>): string => {
+  const tasks = all.filter(({ id }) => !landed.includes(id))
   const toRead = tasks.find(({ flags, outcome }) => flags.length > 0 || outcome === "unverified")
   const failed = tasks.find(({ outcome }) => outcome === "failed")
-  if (stopped === null) return command`run report`
+  if (stopped === null) return command`ps --watch`
   if (toRead) return command`task diff ${toRead.id}`
   if (tasks.some(({ outcome }) => outcome === "verified")) return command`task land --all`
-  return failed ? command`task show ${failed.id}` : command`task ready`
+  return failed ? command`task show ${failed.id}` : command`task board`
 }
 
-export const reportLines = (report: RunReport, style: Style): ReadonlyArray<string> =>
+/** `landed` names the tasks whose work has been merged since. */
+export const reportLines = (
+  report: RunReport,
+  style: Style,
+  landed: ReadonlyArray<string> = [],
+): ReadonlyArray<string> =>
   report.id === null
-    ? ["No task is ready, so there was nothing to run.", style.next(command`task ready --explain`)]
-    : [headlineOf(report, style), ...taskLines(report.tasks, style), style.next(nextStep(report))]
+    ? ["No task is ready, so there was nothing to run.", style.next(command`task board`)]
+    : [
+        headlineOf(report, style),
+        ...taskLines(report.tasks, style),
+        ...(landed.length > 0 ? wrap(`Landed since: ${landed.join(", ")}`, style.width) : []),
+        style.next(nextStep(report, landed)),
+      ]

@@ -5,6 +5,7 @@ import { isStale, notReadField, operation, refreshField, toggle } from "../../co
 import { projectErrors } from "../../project/mod.ts"
 import { corpusErrors, inFreshCorpus, listOpenSessions, State, summarise } from "../../trace/mod.ts"
 import { placesOf } from "./places.ts"
+import { runSessionsOf } from "./run-sessions.ts"
 import { Session } from "./session.ts"
 import { psLines } from "./text.ts"
 
@@ -17,16 +18,20 @@ const sessions = Effect.gen(function* () {
   const open = yield* listOpenSessions
   const records = open.map(({ record }) => record)
   const [summaries, places] = [yield* summarise(records), yield* placesOf(records)]
+  const ofRuns = yield* runSessionsOf(records)
   return open.flatMap(({ state, reason, presence, idleMs, contextTokens }, at): Array<Session> => {
     const [summary, place] = [summaries[at], places[at]]
     if (!summary || !place) return []
+    const ofRun = ofRuns[at]
+    const hasExited = presence.is === "unknown" && ofRun?.isOver === true
     return [
       {
         ...Struct.pick(summary, "session_id", "agent"),
         ...place,
-        state,
-        reason,
-        is_certain: presence.is !== "unknown",
+        task: place.task ?? ofRun?.task ?? null,
+        state: hasExited ? "ended" : state,
+        reason: hasExited ? "closed" : reason,
+        is_certain: hasExited || presence.is !== "unknown",
         pid: presence.is === "open" ? presence.pid : null,
         idle_seconds: Math.floor(idleMs / 1000),
         context_tokens: contextTokens,

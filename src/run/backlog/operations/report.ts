@@ -4,7 +4,10 @@ import * as Schema from "effect/Schema"
 import { command, operation } from "../../../contract/mod.ts"
 import { requireOwnStore } from "../../../engine/mod.ts"
 import { RunReport } from "../../../loop/mod.ts"
+import { Strings } from "../../../platform/mod.ts"
+import { taskWithId } from "../../queue.ts"
 import { holdAttendance, reviewed } from "../attending.ts"
+import { asRun } from "../offers.ts"
 import type { Run } from "../records.ts"
 import { reportOf } from "../report.ts"
 import { reportLines } from "../text.ts"
@@ -21,6 +24,20 @@ export const standingOf = Effect.fnUntraced(function* (run: Run) {
   return { ...(yield* reportOf(run)), unattended }
 })
 
+const landedOf = ({ id, plan, progress }: Run) =>
+  asRun(
+    { id, plan },
+    Effect.filter(progress.keys(), (task) =>
+      taskWithId(task).pipe(
+        Effect.map(({ closed_at, evidence }) =>
+          evidence.some(({ landed }) => landed && closed_at && landed.at >= closed_at),
+        ),
+        // A task may have been erased since.
+        Effect.catchTag("task_not_found", () => Effect.succeed(false)),
+      ),
+    ),
+  )
+
 export const report = operation({
   ...onOneRun,
   path: "run report",
@@ -30,20 +47,22 @@ export const report = operation({
     ...RunReport.fields,
     /** It has not ended, and no `orlop run` is seeing to it. */
     unattended: Schema.Boolean,
+    /** Its tasks that `task land` has merged. */
+    landed: Strings,
   }),
   run: Effect.fnUntraced(function* ({ id }) {
     yield* requireOwnStore
     const stored = yield* runNamed(id)
     // Another engine may have finished its work, with nobody there to end it.
     const run = stored.ending ? stored : (yield* reviewed(stored)).run
-    return yield* standingOf(run)
+    return { ...(yield* standingOf(run)), landed: yield* landedOf(run) }
   }),
   render: (report, style) =>
     report.unattended
       ? [
-          ...reportLines(report, style).slice(0, -1),
+          ...reportLines(report, style, report.landed).slice(0, -1),
           style.yellow(`Its process is gone. Take it up again, or end it with \`${command`run stop`}\`.`),
           style.next(command`run`),
         ]
-      : reportLines(report, style),
+      : reportLines(report, style, report.landed),
 })

@@ -31,14 +31,16 @@ import { reportOf } from "../report.ts"
 import { reportLines } from "../text.ts"
 import { runErrors } from "./shared.ts"
 
+const USUAL = { parallel: 1, attempts: 2 }
+
 const Input = Schema.Struct({
   ids: repeated(NonBlank, "the tasks (default: all that are ready, or will become so)"),
   agent: optional(NonBlank, "claude, codex, opencode, gemini, or an entry of engine.agents"),
   max_usd: optional(Schema.Finite.pipe(Schema.positive()), "the cap in dollars; this or --max-tokens is required"),
   max_tokens: optional(wholeNumber(1), "the cap in tokens, cached ones included"),
   label: repeated(NonBlank, "only tasks with this label"),
-  parallel: withDefault(wholeNumber(1, 16), 1, "how many agents work at once"),
-  attempts: withDefault(wholeNumber(1, 10), 2, "how many tries a task gets"),
+  parallel: withDefault(wholeNumber(1, 16), USUAL.parallel, "how many agents work at once"),
+  attempts: withDefault(wholeNumber(1, 10), USUAL.attempts, "how many tries a task gets"),
   deadline: timeField("when to stop: a duration such as 8h, or a date and time (default: 12h)"),
   yes: toggle("approve the run without being asked"),
   detach: toggle("go on in the background"),
@@ -76,9 +78,15 @@ const wishIn = Effect.fnUntraced(function* ({
   return { ids, label, agent: yield* agentNamed(agent), made_at: now, ...limits } satisfies Wish
 })
 
-const flagsOf = ({ ids, ...flags }: Input): ReadonlyArray<string> => [
+/** The same call with `--yes`, leaving out what is the default. */
+const flagsOf = ({ ids, parallel, attempts, ...flags }: Input): ReadonlyArray<string> => [
   ...ids,
-  ...Object.entries({ ...flags, yes: true }).flatMap(([name, given]) =>
+  ...Object.entries({
+    ...flags,
+    parallel: parallel !== USUAL.parallel && parallel,
+    attempts: attempts !== USUAL.attempts && attempts,
+    yes: true,
+  }).flatMap(([name, given]) =>
     [given]
       .flat()
       .flatMap((value) => (value ? [`--${name.replace("_", "-")}`, ...(value === true ? [] : [String(value)])] : [])),
@@ -137,5 +145,5 @@ export const run = operation({
     const plan = yield* approvedPlan(wish, input.yes, command`run ${flagsOf(input)}`)
     return plan ? yield* carryOut(yield* grantRun(plan), input) : nothingToRun(wish)
   }, Effect.scoped),
-  render: reportLines,
+  render: (report, style) => reportLines(report, style),
 })

@@ -25,6 +25,6 @@ export const runNamed = Effect.fnUntraced(function* (id: string | undefined) {
   if (run) return run
   return yield* new RunNotFound({
     message: id === undefined ? "this project has had no run" : `there is no run ${id}`,
-    hint: id === undefined ? command`run --help` : command`run report`,
+    hint: id === undefined ? command`run --agent claude --max-usd 20` : command`run report`,
   })
 })

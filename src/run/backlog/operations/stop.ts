@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { operation } from "../../../contract/mod.ts"
+import { Feedback, operation } from "../../../contract/mod.ts"
 import { requireOwnStore } from "../../../engine/mod.ts"
 import { RunReport } from "../../../loop/mod.ts"
 import { attend, haltRun, holdAttendance, reviewed } from "../attending.ts"
@@ -16,12 +16,15 @@ export const stop = operation({
   run: Effect.fnUntraced(function* ({ id }) {
     yield* requireOwnStore
     const run = yield* runNamed(id)
-    if (run.ending) return yield* reportOf(run)
+    if (run.ending) {
+      yield* (yield* Feedback).note(`${run.id} had already ended.`)
+      return yield* reportOf(run)
+    }
     yield* haltRun(run, { why: "interrupted", reason: "it was asked to stop" })
     // Whoever attends it winds it down and lets go. If nobody does, that is done here.
     yield* holdAttendance(run.plan.project, Number.POSITIVE_INFINITY)
     const now = (yield* reviewed(run)).run
     return yield* reportOf(now.ending ? now : yield* attend(now))
   }, Effect.scoped),
-  render: reportLines,
+  render: (report, style) => reportLines(report, style),
 })

@@ -33,8 +33,9 @@ const briefingFor = Effect.fnUntraced(function* (
 ) {
   const text = taskText(task)
   return [
-    "Do this task in the current folder, a git worktree on its own branch, which has the work of the tasks that it depends on. Nobody is there to answer a question.",
+    // The task comes first, since a session is titled by its first words.
     text,
+    "Do this task in the current folder, a git worktree on its own branch, which has the work of the tasks that it depends on. Nobody is there to answer a question.",
     yield* memoryFor(text),
     checks.length > 0 &&
       `When you exit, these commands judge your work, and must all pass:\n${checks.map((check) => `  ${check}${beyond_agent.includes(check) ? "  (you cannot run this one)" : ""}`).join("\n")}\nDo not weaken them or the tests that they run.`,

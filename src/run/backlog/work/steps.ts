@@ -147,7 +147,7 @@ const verdictOn = ({ status, criteria }: ShownTask, { planned }: Job, progress: 
   const isPartly = criteria.some(({ verify }) => verify === null)
   const reason =
     planned.checks.length === 0
-      ? "no command could judge it"
+      ? "it has no verify command, so it waits for your review"
       : `${passed}, but ${isPartly ? "no command judges its other criteria" : "every task needs a review"}`
   return ended(progress, "unverified", reason)
 }
@@ -185,9 +185,11 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
     })),
     Effect.flatMap(() => Effect.map(taskWithId(task.id), (after) => verdictOn(after, job, progress))),
     Effect.catchTag("verify_failed", ({ missing = [] }) => {
-      const reason = oneLine(
+      const failure = oneLine(
         missing[0]?.replace(/^criterion \d+: /, "").replace(/(?<= (?:exit code \d+|timed out))\n.*/s, "") ?? "",
       )
+      // Unquoted, the command's words would run into the sentence.
+      const reason = failure.replace(/^(.*) (failed with exit code \d+|timed out)$/, "`$1` $2")
       return Effect.succeed(
         failed(job, progress, crash ? `${reason}, after ${crash}` : reason, [...missing, ...absent].join("\n\n")),
       )
