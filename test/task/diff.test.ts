@@ -80,3 +80,14 @@ scenario(
     expect(shown.stdout).not.toContain("\x1b")
   },
 )
+
+scenario("an empty diff says so, and not in the patch", function* () {
+  yield* checkout()
+  yield* task("add A")
+  yield* task("workspace add work-1")
+  expect(yield* runCli(["task", "diff", "work-1"])).toEqual({
+    exitCode: 0,
+    stdout: "",
+    stderr: "work-1 has changed no file.\n",
+  })
+})

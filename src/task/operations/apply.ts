@@ -60,7 +60,7 @@ const noteUntrusted = Effect.fnUntraced(function* (
   yield* (yield* Feedback).note(
     (yield* CallerIsAgent)
       ? `The verify commands of ${tasks} run only once a person trusts them. Ask the person to trust the plan ${plan.plan}.`
-      : `A plan's verify commands run only once you trust them. For ${tasks}:\n  ${command`task criteria trust --plan ${plan.plan}`}`,
+      : `A plan's verify commands run only once you trust them, or approve a run\nof their tasks. For ${tasks}:\n  ${command`task criteria trust --plan ${plan.plan}`}`,
   )
 })
 

@@ -1,5 +1,6 @@
+import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, operation, toggle } from "../../contract/mod.ts"
+import { command, Feedback, operation, toggle } from "../../contract/mod.ts"
 import { columns, GitRefused, oneLine, ProgramMissing, Strings, type Style } from "../../platform/mod.ts"
 import { NotARepository } from "../../project/mod.ts"
 import { BranchNotFound, lookupErrors } from "../errors.ts"
@@ -36,7 +37,12 @@ export const diff = operation({
     patch: Schema.optional(Schema.String),
   }),
   errors: [...lookupErrors, NotARepository, BranchNotFound, GitRefused, ProgramMissing],
-  run: ({ id, stat }) => ownChange(id, { wantsPatch: !stat }),
+  run: Effect.fnUntraced(function* ({ id, stat }) {
+    const change = yield* ownChange(id, { wantsPatch: !stat })
+    // Not in the answer, which stays a patch.
+    if (change.patch === "") yield* (yield* Feedback).note(`${change.id} has changed no file.`)
+    return change
+  }),
   verbatim: true,
   render: ({ id, diffstat, files, uncommitted, patch }, style) =>
     patch !== undefined

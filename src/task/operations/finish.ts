@@ -128,6 +128,7 @@ export const done = operationWithLocalStep({
   render: (task, style, { as, force }) => [
     `${style.green("done")} ${headline(style, task)}`,
     !force && uncommittedLine(style, task),
+    task.workspace !== null && `its work stays on its branch until a person runs ${command`task land ${task.id}`}`,
     task.unblocked.length > 0 && `now ready: ${few(task.unblocked, 10)}`,
     style.next(
       task.unblocked.length > 0 ? command`task claim --next ${asFlag(as)}` : command`task ready ${asFlag(as)}`,

@@ -105,7 +105,7 @@ export const land = operation({
     const kept = tasks.find((task) => task.kept)
     return [
       landed.length === 0
-        ? `nothing to land on ${branch}`
+        ? `nothing to land on ${branch}${tasks.length + left_out.length === 0 ? ": no task that is done has work to merge" : ""}`
         : `${style.green("landed")} ${counted(landed.length, "task")} on ${branch} (${before.slice(0, 10)}..${after.slice(0, 10)}); nothing was pushed`,
       ...columns(
         style,

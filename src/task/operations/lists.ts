@@ -262,6 +262,12 @@ export const board = operationWithLocalStep({
     }
     const filled = keysOf(HEADINGS).filter((name) => shown[name].length > 0)
     if (filled.length === 0) return ["the board is empty", style.next(command`task add "What is to be done"`)]
+    const next =
+      shown.unmerged.length > 0
+        ? command`task land --all`
+        : shown.ready.length > 0
+          ? command`task claim --next ${asFlag(as)}`
+          : shown.in_review[0] && command`task show ${shown.in_review[0].id} ${asFlag(as)}`
     return [
       ...filled.flatMap((name) => {
         const total = shown.totals[name] ?? 0
@@ -272,8 +278,7 @@ export const board = operationWithLocalStep({
           "",
         ]
       }),
-      shown.unmerged.length > 0 && style.next(command`task land --all`),
-      shown.ready.length > 0 && style.next(command`task claim --next ${asFlag(as)}`),
+      next && style.next(next),
     ]
   },
 })

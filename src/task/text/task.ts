@@ -1,5 +1,15 @@
 import { command } from "../../contract/mod.ts"
-import { columns, grouped, labelled, localTime, oneLine, type Style, section, wrap } from "../../platform/mod.ts"
+import {
+  columns,
+  grouped,
+  labelled,
+  localTime,
+  oneLine,
+  type Style,
+  section,
+  truncate,
+  wrap,
+} from "../../platform/mod.ts"
 import { type Criterion, type Evidence, INDEFINITELY, isClosed, type Tested } from "../rules/task.ts"
 import type { Remark } from "../storage/handover.ts"
 import type { Page, Row } from "../storage/listing.ts"
@@ -148,6 +158,18 @@ export const withChecklist = (task: TaskView, style: Style, { as }: { readonly a
 const listed = (items: ReadonlyArray<string>, separator = ", "): string | false =>
   items.length > 0 && items.join(separator)
 
+const OUTPUT_LINES_SHOWN = 12
+
+/** The end of what a verify command printed, for as long as its failure keeps the task from being done. */
+const failureLines = (style: Style, task: TaskView): ReadonlyArray<string> =>
+  task.evidence.flatMap(({ kind, ref, exit_code, output = "" }) => {
+    if (isClosed(task) || kind !== "verify" || exit_code === 0) return []
+    const lines = output.split("\n").filter((line) => line.trim() !== "")
+    const cut = lines.length > OUTPUT_LINES_SHOWN ? [style.dim("  earlier lines are in --json")] : []
+    const shown = lines.slice(-OUTPUT_LINES_SHOWN).map((line) => truncate(`  ${line}`, style.width))
+    return section(style, `Failed: ${oneLine(ref)}`, [...cut, ...shown])
+  })
+
 export const detailLines = (
   style: Style,
   task: Detailed,
@@ -195,6 +217,7 @@ export const detailLines = (
   ]),
   ...(task.body.trim() === "" ? [] : ["", ...indented(style, task.body, task.untrusted ? "> " : "")]),
   ...section(style, "Criteria", criterionLines(style, task.criteria)),
+  ...failureLines(style, task),
   ...section(style, "Handover", handoverLines(style, task)),
   ...section(
     style,
