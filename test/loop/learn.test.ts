@@ -34,6 +34,16 @@ scenario("a repeat corroborates one lesson, and neither a second run nor a resum
   )
 })
 
+scenario("with nothing to learn from or to review, it says where else to look", function* () {
+  const shop = yield* repository()
+  expect(yield* shop.text("learn")).toMatch(/^No session has run here.*\nnext: orlop learn --all/)
+  expect(yield* shop.text("learn", "--all")).toMatch(/^No transcripts were found.*\nnext: orlop trace status/)
+  for (const word of ["list", "review"]) {
+    expect(yield* shop.text("learn", word)).toContain("--all looks in every project")
+    expect(yield* shop.text("learn", word, "--all")).toContain("No lesson is waiting.")
+  }
+})
+
 scenario("an edit is no lesson, in any agent's spelling", function* () {
   const shop = yield* repository()
   const calls = [edits("a.ts"), { tool: "write", input: { filePath: "a.ts" } }, { tool: "apply_patch", input: {} }]

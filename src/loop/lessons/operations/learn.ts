@@ -123,7 +123,11 @@ export const learn = operationWithLocalStep({
     return { lessons: [], corroborated: 0, withdrawn: 0, ...proposed, waiting: open, state, sessions: 0, skipped: [] }
   }),
   isPartial: ({ skipped }) => skipped.length > 0,
-  render: ({ lessons, corroborated, withdrawn, waiting, sessions, skipped, not_read }, style, { all }) => {
+  render: ({ lessons, corroborated, withdrawn, waiting, sessions, skipped, not_read }, style, { all, since }) => {
+    if (sessions + waiting + withdrawn + skipped.length === 0 && since === undefined)
+      return all
+        ? ["No transcripts were found to learn from.", style.next(command`trace status`)]
+        : ["No session has run here, so there is nothing to learn from.", style.next(command`learn --all`)]
     const found = lessons.length === 0 ? "No new lesson" : counted(lessons.length, "new lesson")
     const more = [
       corroborated > 0 && `${corroborated} seen again`,

@@ -12,6 +12,10 @@ const status = withDefault(Schema.Literal(...LessonStatus.literals, "any"), "wai
 
 export const allField = toggle("in every project")
 
+/** `learn --all` files lessons under many projects, so none here does not mean none at all. */
+export const noLesson = (state: string, all: boolean): string =>
+  `No lesson is ${state}${all ? "" : " in this project; --all looks in every project"}.`
+
 export const learnList = operationWithLocalStep({
   path: "learn list",
   description: "show lessons in full, the best borne out first",
@@ -41,7 +45,7 @@ export const learnList = operationWithLocalStep({
         ...(status === "any" ? [`  ${lesson.status}`] : []),
         "",
       ]),
-      lessons.length === 0 && `No lesson is ${status === "any" ? "known" : status}.`,
+      lessons.length === 0 && noLesson(status === "any" ? "known" : status, all),
       style.next(waiting ? command`learn accept ${shortLessonId(waiting.id)}` : command`learn`),
     ]
   },

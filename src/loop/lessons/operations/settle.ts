@@ -29,7 +29,7 @@ import { lessonOf } from "../items.ts"
 import { LESSON, Lesson } from "../lesson.ts"
 import { reopened } from "../proposing.ts"
 import { lessonLines, lessonRows } from "../text.ts"
-import { allField, learnList } from "./list.ts"
+import { allField, learnList, noLesson } from "./list.ts"
 import { LessonNotFound, lessonNamed, lessonsNamed, notFound } from "./shared.ts"
 
 export class NoTerminal extends Refused("no_terminal") {}
@@ -169,9 +169,9 @@ export const learnReview = operation({
     }
     return { accepted, rejected, waiting: lessons.length - accepted.length - rejected.length }
   }),
-  render: ({ accepted, rejected, waiting }, style) => [
+  render: ({ accepted, rejected, waiting }, style, { all }) => [
     accepted.length + rejected.length + waiting === 0
-      ? "No lesson is waiting."
+      ? noLesson("waiting", all)
       : `${accepted.length} accepted, ${rejected.length} rejected, ${waiting} still waiting.`,
     style.next(accepted.length > 0 ? command`learn stats` : command`learn`),
   ],
