@@ -183,6 +183,21 @@ onMachine("--project names the project, and --repo chooses the repository", func
   expect((yield* orlop(["setup", "--daemon", "--in-process"])).exitCode).toBe(64)
 })
 
+onMachine(
+  "setup says what its changes are for before it makes them, and when it is in no repository",
+  function* (files) {
+    expect((yield* runCli(["status"])).stdout).toMatch(/next: orlop setup\n$/)
+    const { stdout } = yield* runCli([...claude, "--dry-run"])
+    expect(stdout).toMatch(/Hooks brief.*Skills teach.*orlop setup --remove/s)
+    expect(stdout).not.toContain("sandbox")
+    const asked = yield* runCli(["setup", "--agent", "codex"], { terminalWidth: 80, stdin: "n" })
+    expect(asked.stderr).toMatch(/The sandbox gets.*Go ahead/s)
+    expect((yield* answer(claude)).notes.join()).not.toContain("not in a git repository")
+    mkdirSync(files.at("plain"))
+    expect((yield* answer(claude, { cwd: files.at("plain") })).notes.join()).toContain("not in a git repository")
+  },
+)
+
 onMachine("status says what an intent would find", function* () {
   yield* answer(["record", "--type", "fix", "--summary", "Start the database first"])
   expect((yield* answer(["status", "--intent", "debugging"])).coverage).toEqual({
@@ -190,6 +205,8 @@ onMachine("status says what an intent would find", function* () {
     held: ["prior_bugs"],
     empty: ["infra_topology", "timeline"],
   })
+  expect((yield* runCli(["status", "--intent", "debugging"])).stdout).toContain("infra_topology")
+  expect((yield* runCli(["status"])).stdout).not.toContain("infra_topology")
 })
 
 onMachine("doctor names each fault, and its hint mends it", function* (files) {

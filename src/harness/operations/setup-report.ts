@@ -83,6 +83,19 @@ export const reportLines = (report: SetupReport, style: Style): ReadonlyArray<st
   ]
 }
 
+const PURPOSES = [
+  ["hooks", "Hooks brief each session, and tell it a known fix when a command fails."],
+  ["skills", "Skills teach an agent to use tasks, memory and past sessions."],
+  ["sandbox", "The sandbox gets one more writable folder and a relay, to reach Orlop by."],
+] as const
+
+/** What the changes are for, to someone who has yet to agree to them. */
+export const purposeLines = ({ changes, removed }: SetupReport): ReadonlyArray<string> => {
+  if (removed || changes.length === 0) return []
+  const purposes = PURPOSES.filter(([part]) => changes.some(({ parts }) => parts.includes(part)))
+  return ["", ...purposes.map(([, purpose]) => purpose), `To undo it all: ${command`setup --remove`}`]
+}
+
 const closingLines = ({ dry_run, removed, changes, daemon, scan, project }: SetupReport, style: Style) => {
   if (removed && changes.length === 0 && !daemon) return ["Nothing to remove."]
   if (dry_run) return ["A dry run: nothing was changed."]
@@ -99,6 +112,6 @@ const closingLines = ({ dry_run, removed, changes, daemon, scan, project }: Setu
 
 export const renderReport = (report: SetupReport, style: Style): ReadonlyArray<string> => [
   ...(report.confirmed ? ["Done."] : reportLines(report, style)),
-  ...(report.dry_run ? [] : report.notes).flatMap((note) => wrap(note, style.width)),
+  ...(report.dry_run ? purposeLines(report) : report.notes).flatMap((note) => wrap(note, style.width)),
   ...closingLines(report, style),
 ]

@@ -39,7 +39,7 @@ import { shippedSkills } from "../skills/folders.ts"
 import { draftInstall, draftRemoval, releaseInstructions } from "../skills/install.ts"
 import type { Skill } from "../skills/skill.ts"
 import { agents, chooseAgents, InstallScope, isSameTarget, sharersOf, type Target } from "../targets.ts"
-import { renderReport, reportLines, SetupReport } from "./setup-report.ts"
+import { purposeLines, renderReport, reportLines, SetupReport } from "./setup-report.ts"
 import { agentField, folderAt } from "./shared.ts"
 
 const Input = Schema.Struct({
@@ -77,12 +77,15 @@ const requireConsistent = (input: Input) => {
 const requireConsent = Effect.fnUntraced(function* (input: Input, plan: SetupReport) {
   if (input.yes || plan.changes.length === 0 || !(yield* Machine).interactive) return undefined
   const lines = reportLines(plan, makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }))
-  if (yield* (yield* Feedback).confirm([...lines, "Go ahead?"].join("\n"))) return true
+  if (yield* (yield* Feedback).confirm([...lines, ...purposeLines(plan), "Go ahead?"].join("\n"))) return true
   return yield* new Declined({ message: "nothing was changed", missing: ["a yes, or --yes"] })
 })
 
 const hookedBy = (changes: ReadonlyArray<Change>) =>
   changes.filter(({ parts }) => parts.includes("hooks")).map(({ agent }) => agent)
+
+const OUTSIDE_REPOSITORY =
+  "This folder is not in a git repository. Agents are briefed only in those that have a project, so run `orlop setup` in each of yours."
 
 const notesOn = Effect.fnUntraced(function* (
   changes: ReadonlyArray<Change>,
@@ -154,7 +157,7 @@ const install = Effect.fnUntraced(function* (input: Input, root: string, reposit
     skills: skills.flat(),
     daemon: yield* daemonStep(input, input.in_process && receipt.started_daemon),
     scan: input.scan && repository ? yield* scanRepository(repository) : undefined,
-    notes: yield* notesOn(changes, targets, root),
+    notes: [...(yield* notesOn(changes, targets, root)), ...(repository ? [] : [OUTSIDE_REPOSITORY])],
   }
   if (input.dry_run) return plan
   const confirmed = yield* requireConsent(input, plan)

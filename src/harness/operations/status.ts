@@ -73,13 +73,13 @@ export const status = operation({
   render: ({ project, memory, coverage, backend, daemon, sync, agents }, style) => {
     const unready = agents.find(needsSetup)
     const next = () => {
-      if (unready) return mendingCommand(unready)
       if (!project) return command`setup`
+      if (unready) return mendingCommand(unready)
       if (sync && (sync.untold > 0 || Object.values(sync.unsent).some(Boolean))) return command`sync`
       if (memory.inbox > 0) return command`graph inbox list --status pending`
       return memory.claims === 0 ? command`setup --scan` : command`prime`
     }
-    const showsCoverage = memory.claims > 0 || coverage.intent !== null
+    const showsCoverage = coverage.intent !== null
     return [
       ...labelled(style, [
         ["project", project ? `${style.bold(project.name)} ${style.dim(`(${project.source})`)}` : "none yet"],
