@@ -11,6 +11,8 @@ import { random } from "../support/secrets.ts"
 import { append, at, claude, codex, onMachine, orderedId, SONNET, sql, sync } from "./fixtures.ts"
 
 const profile = (...flags) => answer(["trace", "profile", ...flags])
+const text = (...flags) =>
+  Effect.map(runCli(["trace", "profile", "--format", "table", ...flags]), ({ stdout }) => stdout)
 const bill = (...flags) => Effect.map(answer(["trace", "usage", ...flags]), ({ total }) => total.priced_cost_usd)
 const sum = (rows) => rows.reduce((total, { usd }) => total + usd, 0)
 const usdOf = ({ parts }, key: string) => sum(parts.filter((part) => part.key === key))
@@ -284,10 +286,27 @@ it.effect(
       before: { responses: 6, total_usd: (yield* profile("before")).total_usd },
       after: { responses: 4, total_usd: (yield* profile("after")).total_usd },
     })
-    expect((yield* runCli(["trace", "profile", "--compare", at(3000)])).stdout).toMatch(/Tool output.* -\d+%/)
-    expect((yield* runCli(["trace", "profile", "--compare", "2020-01-01"])).stdout).toContain("Nothing ran before")
+    expect(yield* text("--compare", at(3000))).toMatch(/Tool output.* -\d+%/)
+    expect(yield* text("--compare", "2020-01-01")).toContain("Nothing ran before")
     expect((yield* orlop(["trace", "profile", "--compare", "soon"])).exitCode).toBe(64)
     expect((yield* orlop(["trace", "profile", "nobody"])).exitCode).toBe(3)
+  }),
+)
+
+it.effect(
+  "the text leaves out small parts and further savings until --top is raised, and JSON and CSV have them all",
+  onMachine(function* ({ session }) {
+    const reads = [..."abcdefg"].map((name) => ({ file: `${name}.ts`, size: 90_000 }))
+    session("one", played("a", [...reads, ...plain(20)]))
+    const { parts, findings } = yield* profile()
+    const [short, long] = [yield* text("--top", "2"), yield* text("--top", "100000")]
+    expect(short.match(/Saves /g)).toHaveLength(2)
+    expect(short).toContain(`and ${findings.length - 2} more; raise --top`)
+    expect(yield* text()).not.toContain("from people")
+    for (const { key } of parts) expect(long).toContain(key)
+    expect(JSON.parse((yield* runCli(["trace", "profile"])).stdout).parts).toEqual(parts)
+    const csv = (yield* runCli(["trace", "profile", "--format", "csv"])).stdout.trim().split("\n")
+    expect([csv[0], csv.length]).toEqual(["kind,key,usd", parts.length + 1])
   }),
 )
 
@@ -298,7 +317,7 @@ it.effect(
     const records = played("a", [{ file: `${secret}/plans-of-note.md`, size: 90_000 }, {}, {}])
     session("first", records)
     session("second", [...records, ...played("b", plain(2), { start: 60 })])
-    const shown = [(yield* runCli(["trace", "profile"])).stdout, yield* profile(), yield* sql("from profile")]
+    const shown = [yield* text(), yield* profile(), yield* sql("from profile")]
     for (const each of shown.map((value) => JSON.stringify(value))) {
       expect(each).toContain("plans-of-note")
       expect(each).not.toContain(secret.slice(4, 20))

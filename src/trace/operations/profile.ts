@@ -17,7 +17,7 @@ import { AmbiguousSession, SessionNotFound } from "../errors.ts"
 import { Profile, profileOf } from "../profile/profile.ts"
 import { profileLines } from "../profile/text.ts"
 import { findSession, shortId } from "../storage/sessions.ts"
-import { nothingFound } from "../text/reports.ts"
+import { nothingFound, tableOf } from "../text/reports.ts"
 import { answering, corpusFlag, filterErrors, filterFields, filtersOf } from "./shared.ts"
 
 export const traceProfile = operation({
@@ -28,7 +28,7 @@ export const traceProfile = operation({
   input: Schema.Struct({
     session: optional(NonBlank, "only this session: its id, or enough of its start or end"),
     compare: timeField("also compare the cost of a response before this date or time, and from then on"),
-    top: withDefault(wholeNumber(1), 5, "how many parts of each kind the text names; JSON has them all"),
+    top: withDefault(wholeNumber(1), 5, "how many savings, and parts of each kind, the text names; JSON has them all"),
     ...filterFields,
   }),
   cli: { positionals: ["session"], negatable: ["refresh"] },
@@ -43,6 +43,7 @@ export const traceProfile = operation({
       return yield* profileOf({ selection: { ...selection, sessions }, span, compareAt })
     }).pipe(answering(input)),
   isPartial: isStale,
+  table: ({ parts }) => tableOf(parts, ["kind", "key", "usd"]),
   render: (profile, style, { session, top, corpus_root }) => {
     if (profile.responses === 0) return nothingFound("model responses", style, corpus_root)
     const example = profile.findings.find(({ session_id }) => session_id !== null)?.session_id

@@ -34,25 +34,29 @@ export const CAUSE_NAMES: Readonly<Record<Cause, string>> = {
 }
 
 const WIDEST = 100
+/** Divided by the limit, this is the least share of the total that gets a line: 1% by default. */
+const SMALL_SHARE = 0.05
 
 const partLines = ({ parts, total_usd, cache_rewrites }: Profile, style: Style, limit: number) => {
   const row = (usd: number, name: string) => [smallDollars(usd), `${((100 * usd) / total_usd).toFixed(1)}%`, name]
   const kinds = [...groupBy(parts, ({ kind }) => kind)]
     .map(([kind, own]) => ({ kind, own, usd: sumOf(own, ({ usd }) => usd) }))
     .sort((a, b) => b.usd - a.usd)
+  const isWorthALine = ({ usd }: { readonly usd: number }) => usd >= (SMALL_SHARE / limit) * total_usd
+  const causes = cache_rewrites.map(({ cause, count, usd }) => ({ key: `${CAUSE_NAMES[cause]} (${count}×)`, usd }))
   const rows = kinds.flatMap(({ kind, own, usd }) => {
     const heading = row(usd, KIND_NAMES[kind]).map(style.bold)
-    if (kind === "cache_rewrite")
-      return [
-        heading,
-        ...cache_rewrites.map(({ cause, count, usd }) => row(usd, `  ${CAUSE_NAMES[cause]} (${count}×)`)),
-      ]
-    const rest = own.length > limit + 1 ? own.slice(limit) : []
+    const all = kind === "cache_rewrite" ? causes : own
+    const count = Math.min(limit, all.filter(isWorthALine).length)
+    if (count === 0 && !isWorthALine({ usd })) return [heading]
+    const rest = all.length > count + 1 ? all.slice(count) : []
     const ofRest = sumOf(rest, ({ usd }) => usd)
     return [
       heading,
-      ...own.slice(0, own.length - rest.length).map(({ key, usd }) => row(usd, `  ${key}`)),
-      ...(rest.length > 0 ? [row(ofRest, `  ${rest.length} more`).map(style.dim)] : []),
+      ...all.slice(0, all.length - rest.length).map(({ key, usd }) => row(usd, `  ${key}`)),
+      ...(rest.length > 0
+        ? [row(ofRest, `  ${rest.length} ${count > 0 ? "more" : "small parts"}`).map(style.dim)]
+        : []),
     ]
   })
   return columns(style, rows, { right: [0, 1], indent: 2 })
@@ -97,7 +101,7 @@ const comparisonLines = ({ at, before, after }: NonNullable<Profile["comparison"
   ])
 }
 
-/** `limit` is the most parts to name of each kind. */
+/** `limit` is the most parts to name of each kind, and the most savings. */
 export const profileLines = (profile: Profile, style: Style, limit: number): ReadonlyArray<string> => {
   const { total_usd, sessions, responses, findings, comparison, unpriced_models } = profile
   const cost = `${dollars(total_usd)}${unpriced_models.length > 0 || profile.unknown_tokens ? "+" : ""}`
@@ -110,8 +114,9 @@ export const profileLines = (profile: Profile, style: Style, limit: number): Rea
     ...section(
       style,
       `What would have cost less${findings.length > 1 ? " (these overlap: do not add them up)" : ""}`,
-      findings.flatMap((finding) => findingLines(finding, style)),
+      findings.slice(0, limit).flatMap((finding) => findingLines(finding, style)),
     ),
+    ...(findings.length > limit ? [style.dim(`  and ${findings.length - limit} more; raise --top to see them`)] : []),
     ...(comparison ? comparisonLines(comparison, style) : []),
     "",
   ]
