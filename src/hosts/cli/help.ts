@@ -1,8 +1,8 @@
-import { command, type Parameter } from "../../contract/mod.ts"
+import { nearMatches, type Parameter } from "../../contract/mod.ts"
 import { labelled, type Style, wrap } from "../../platform/mod.ts"
 import type { Command } from "./commands.ts"
 import { commandParameters, globalFlags, nameOf, spellingsOf } from "./flags.ts"
-import { firstWordsOf, summaryOfTopic, topics } from "./topics.ts"
+import { everyday, firstWordsOf, summaryOfTopic, topics } from "./topics.ts"
 
 const placeholder = ({ field, type, choices }: Parameter): string =>
   choices && choices.join("|").length <= 26 ? choices.join("|") : type === "number" ? "N" : field.toUpperCase()
@@ -46,24 +46,52 @@ const section = (style: Style, title: string, rows: ReadonlyArray<readonly [stri
 
 const globalLine = (style: Style): string => style.dim(`Every command takes ${globalFlags.map(nameOf).join(", ")}.`)
 
-export const rootHelp = (paths: ReadonlyArray<string>, style: Style): ReadonlyArray<string> => {
-  const { "Start here": first, ...others } = topics
-  const unlisted = firstWordsOf(paths).filter((word) => summaryOfTopic(word) === undefined)
-  const named = Object.entries(others).flatMap(([title, words]) => [
-    style.bold(title),
-    ...wrap(
-      [...Object.keys(words), ...(title === "Set up" ? unlisted : [])].join(", "),
-      Math.min(style.width, 80) - 2,
-    ).map((line) => `  ${style.cyan(line)}`),
-  ])
-  return [
-    `${style.bold("orlop")}: the working memory of a team of coding agents`,
-    ...section(style, "Start here", Object.entries(first)).slice(1),
-    "",
-    ...named,
-    globalLine(style),
-    style.next(command`commands`),
-  ]
+const namesLines = (style: Style, names: ReadonlyArray<string>): ReadonlyArray<string> => {
+  // A name of two words stays on one line.
+  const text = names.map((name) => name.replaceAll(" ", "\u00a0")).join(", ")
+  const lines = wrap(text, Math.min(style.width, 80) - 2)
+  return ["", style.bold("More commands"), ...lines.map((line) => `  ${style.cyan(line.replaceAll("\u00a0", " "))}`)]
+}
+
+export const rootHelp = (paths: ReadonlyArray<string>, style: Style): ReadonlyArray<string> => [
+  `${style.bold("orlop")}: see what your coding agents did, give them work, and keep their lessons`,
+  ...section(style, "Start here", Object.entries(topics.first)),
+  ...namesLines(
+    style,
+    firstWordsOf(paths).filter((word) => !(word in topics.first)),
+  ),
+  globalLine(style),
+]
+
+const subcommandLines = (path: string, commands: ReadonlyArray<Command>, style: Style): ReadonlyArray<string> => {
+  const rows = commands.map((each) => [each.path.slice(path.length + 1), each.description] as const)
+  const explained = everyday[path]
+  if (!explained) return section(style, "Commands", rows)
+  const first = explained.flatMap((word) => rows.filter(([name]) => name === word))
+  const others = rows.flatMap(([name]) => (explained.includes(name) ? [] : name))
+  return [...section(style, "Start here", first), ...namesLines(style, others)]
+}
+
+/** What to say to a group that is given none of its commands. */
+export const missingCommand = (path: string, choices: ReadonlyArray<string>): string =>
+  everyday[path]
+    ? `${path} needs a command, such as ${everyday[path].join(", ")}`
+    : `${path} needs one of: ${choices.join(", ")}`
+
+/** What people type out of habit from other tools. */
+const HABITS = new Map([
+  ["init", "setup"],
+  ["install", "setup"],
+  ["version", "--version"],
+])
+
+/** What an unknown word may have meant. At the root, that may be a command whose group was left out. */
+export const meantBy = (word: string, path: string, choices: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const inGroups = Object.entries(everyday).flatMap(([group, words]) =>
+    words.includes(word) ? `${group} ${word}` : [],
+  )
+  const elsewhere = path === "" ? [HABITS.get(word) ?? inGroups].flat() : []
+  return elsewhere.length > 0 ? elsewhere : nearMatches(word, choices)
 }
 
 /** Help for a group, a command, or a command that is also a group. */
@@ -81,10 +109,10 @@ export const helpText = (path: string, commands: ReadonlyArray<Command>, style: 
     ...(own?.grants === true ? ["For a person only: in an agent's session it exits 4."] : []),
     ...section(style, "Arguments", rows(true)),
     ...section(style, "Flags", rows(false)),
-    ...section(
+    ...subcommandLines(
+      path,
+      commands.filter((each) => each !== own),
       style,
-      "Commands",
-      commands.filter((each) => each !== own).map((each) => [each.path.slice(path.length + 1), each.description]),
     ),
     "",
     globalLine(style),

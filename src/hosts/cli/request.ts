@@ -1,12 +1,13 @@
 // What a command line asks for. The command's name is found here, before the parser runs, so that only its code loads.
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
-import { type BadUsage, didYouMean, nearMatches, type Parameter } from "../../contract/mod.ts"
+import { type BadUsage, didYouMean, type Parameter } from "../../contract/mod.ts"
 import type { Values } from "./command-tree.ts"
 import { type Command, Commands, isUnder } from "./commands.ts"
 import { badUsage, dispatch, mistakesIn } from "./dispatch.ts"
 import { commandParameters, formatFlag, globalFlags, versionFlag } from "./flags.ts"
 import { looksLikeFlag, sortWords, unquoted, valuesOf, type Words } from "./guard.ts"
+import { meantBy, missingCommand } from "./help.ts"
 import { type Rename, renames } from "./renames.ts"
 
 const VALUE_FLAGS = ["--project", "--pot"]
@@ -103,12 +104,12 @@ export const readCommandLine = Effect.fnUntraced(function* (
       const choices = subcommandsOf(path, paths)
       if (stray !== undefined) {
         const typed = `${path} ${stray}`.trim()
-        return yield* badUsage(path, `unknown command "${typed}"${didYouMean(nearMatches(stray, choices))}`)
+        return yield* badUsage(path, `unknown command "${typed}"${didYouMean(meantBy(stray, path, choices))}`)
       }
       if (globals.help) return yield* help(path)
       const mistakes = yield* mistakesIn(call)
       if (mistakes !== "") return yield* badUsage(path, mistakes)
-      if (path !== "") return yield* badUsage(path, `${path} needs one of: ${choices.join(", ")}`)
+      if (path !== "") return yield* badUsage(path, missingCommand(path, choices))
       return yield* valuesOf(versionFlag, words.flags).length > 0 ? version : help(path)
     })
 

@@ -1,29 +1,28 @@
-/** The first words of commands, under the headings of the root help, which explains only the first group. */
+/** The first words of commands. The root help explains the first group, in the order of a newcomer's needs. */
 export const topics = {
-  "Start here": {
+  first: {
+    digest: "show what your agents did, cost and got wrong",
+    setup: "connect your coding agents, once in each repository",
+    doctor: "check that it all works",
+    trace: "see where the money went, and search or read past sessions",
+    why: "find the session that wrote a line, and what it was asked",
+    task: "plan, claim, finish and land work",
     run: "have agents work through your tasks, within a cap, and verify them",
     ps: "list live sessions, and who waits for you",
-    task: "plan, claim, finish and land work",
-    digest: "show what your agents did, cost and got wrong",
-    trace: "see what agents did and what it cost",
-    why: "find the session that wrote a line, and what it was asked",
     learn: "turn past failures into lessons for the next agent",
-    search: "look something up in memory",
     record: "remember a fix, decision, rule or note",
+    sync: "share tasks and memory with your team, through git",
     ui: "explore it all in your browser",
-    setup: "connect your coding agents",
   },
-  "For agents": {
+  more: {
+    search: "look something up in memory",
     prime: "brief an agent on its work",
     resolve: "gather what memory holds for a task",
     graph: "read, change and check project memory",
     timeline: "list what changed lately",
     hook: "answer an agent harness's hook event",
     mcp: "offer Orlop to an agent as MCP tools",
-  },
-  "Set up": {
     status: "say whether memory and agents are ready",
-    doctor: "look for faults in the installation",
     skills: "install and update agents' skills",
     project: "create, list and bind projects",
     source: "register a project's repositories",
@@ -31,7 +30,6 @@ export const topics = {
     context: "show the project, actor and store in use",
     config: "read and change settings",
     backend: "choose and check the store",
-    sync: "share tasks and memory through git",
     serve: "serve the store to a team",
     daemon: "serve and watch transcripts in the background",
     key: "create and revoke a server's API keys",
@@ -50,10 +48,14 @@ export const topics = {
     migrate: "upgrade the database",
     commands: "list every command",
     completions: "print shell completions",
-  },
-  "For plugin authors": {
     engine: "observe, grant and audit what runs unattended",
   },
+}
+
+/** Of a group that is too large to read through, the commands that its help explains. It only names the others. */
+export const everyday: Readonly<Record<string, ReadonlyArray<string>>> = {
+  task: ["add", "apply", "board", "show", "claim", "note", "check", "done", "diff", "land"],
+  trace: ["usage", "profile", "list", "show", "search", "failures", "query"],
 }
 
 const summaries: Readonly<Record<string, string>> = Object.assign({}, ...Object.values(topics))
