@@ -23,7 +23,7 @@ scenario("work on a branch is followed from review to landing, with one next ste
 })
 
 scenario("a task shows the end of what its failed command printed, until that passes", function* () {
-  yield* tasks(`add A --verify "seq 101 130; test -f mended"`, "criteria trust t-1 --write")
+  yield* tasks(`add A --verify "seq 101 130; echo '  at f (a.js:1:2)'; test -f mended"`, "criteria trust t-1 --write")
   yield* failure("done t-1", "verify_failed")
   expect(yield* text("show t-1")).toMatch(/Failed: seq .*\n {2}earlier lines are in --json\n {2}119\n[\s\d]* {2}130\n/)
   yield* writeFile("mended", "")

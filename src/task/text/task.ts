@@ -164,7 +164,8 @@ const OUTPUT_LINES_SHOWN = 12
 const failureLines = (style: Style, task: TaskView): ReadonlyArray<string> =>
   task.evidence.flatMap(({ kind, ref, exit_code, output = "" }) => {
     if (isClosed(task) || kind !== "verify" || exit_code === 0) return []
-    const lines = output.split("\n").filter((line) => line.trim() !== "")
+    // A stack's frames would push the error itself out of sight.
+    const lines = output.split("\n").filter((line) => line.trim() !== "" && !/^\s+at \S.*:\d+/.test(line))
     const cut = lines.length > OUTPUT_LINES_SHOWN ? [style.dim("  earlier lines are in --json")] : []
     const shown = lines.slice(-OUTPUT_LINES_SHOWN).map((line) => truncate(`  ${line}`, style.width))
     return section(style, `Failed: ${oneLine(ref)}`, [...cut, ...shown])
