@@ -134,7 +134,7 @@ export const learnStats = operationWithLocalStep({
             ...[injected, came_back, despite_fix].map((count) => String(count ?? "-")),
             silenced ? `${style.yellow("not told:")} ${summary}` : summary,
           ]),
-          { header: ["id", "told", "came back", "though told", "lesson"], right: [1, 2, 3] },
+          { header: ["id", "told", "came back", "despite fix", "lesson"], right: [1, 2, 3] },
         )),
     `${lessons.length} accepted, ${waiting} waiting, ${rejected} rejected.`,
     style.next(waiting > 0 ? command`learn review` : command`learn`),
