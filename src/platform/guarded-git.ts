@@ -26,7 +26,7 @@ export interface GitProgram {
 }
 
 /** The programs that a repository's or a worktree's own settings name. */
-export const gitProgramsIn = Effect.fnUntraced(function* (folder: string) {
+const gitProgramsIn = Effect.fnUntraced(function* (folder: string) {
   const printed = pathsIn(yield* git(folder, "config", "--list", "--show-scope", "-z"))
   const [users, own] = [new Map<string, string>(), new Map<string, string>()]
   for (let at = 0; at < printed.length; at += 2) {

@@ -3,7 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { approvedRequests, type PluginApi } from "../engine/mod.ts"
-import { askGit, commitOf, currentBranch } from "../platform/mod.ts"
+import { askGit, commitOf, currentBranch, PLAIN_READING, worktreesOf } from "../platform/mod.ts"
 import { Projects } from "../project/mod.ts"
 import { preferenceOf, START_AGENT, slotEntity, TARGETS, THRESHOLDS } from "./catalog.ts"
 import type { Memory, Served } from "./memory.ts"
@@ -30,13 +30,20 @@ const queueSight = (entity: string, items: ReadonlyArray<Item>): Sight =>
 const repositorySight = Effect.fnUntraced(function* ([project, root]: readonly [string, string]) {
   // Without optional locks, so that looking never gets in the way of the user's own git.
   // Not inside submodules: a sandboxed agent can rewrite their settings, which name programs for git to run.
-  const changes = yield* askGit(root, "--no-optional-locks", "status", "--porcelain", "--ignore-submodules=dirty")
-  const worktrees = yield* askGit(root, "worktree", "list", "--porcelain")
+  const changes = yield* askGit(
+    root,
+    ...PLAIN_READING,
+    "--no-optional-locks",
+    "status",
+    "--porcelain",
+    "--ignore-submodules=dirty",
+  )
+  const worktrees = yield* Effect.orElseSucceed(worktreesOf(root), () => null)
   return sightOf(`workspace:repository:${project}`, "repository", "OBSERVED", {
     head: yield* commitOf(root, "HEAD"),
     branch: yield* currentBranch(root),
     dirty: changes === null ? null : changes !== "",
-    worktrees: worktrees?.match(/^worktree /gm)?.length ?? null,
+    worktrees: worktrees?.length ?? null,
   })
 })
 

@@ -2,7 +2,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
-import { askGit, exists, git, readUserText } from "../../platform/mod.ts"
+import { askGit, exists, git, PLAIN_READING, readUserText } from "../../platform/mod.ts"
 import type { Repository } from "../../project/mod.ts"
 import { destinationOf, isWithin } from "../install/disk.ts"
 import type { Commit, FoundPackage, Survey } from "./baseline.ts"
@@ -15,9 +15,6 @@ const LARGEST_FILE_BYTES = 3_000_000
 
 /** Folders whose manifests describe something other than the repository's own code. */
 const NOT_OWN = /(^|\/)(node_modules|vendor|third_party|testdata|tests?|(__)?fixtures(__)?|examples?|templates?)\//
-
-/** A repository's own configuration must not choose a program to run. */
-const SAFELY = ["-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "log.showSignature=false"]
 
 const commitsIn = (log: string): ReadonlyArray<Commit> =>
   log
@@ -45,7 +42,7 @@ export const surveyRepository = Effect.fnUntraced(function* ({ root, name, remot
     }).pipe(Effect.catchAll((why) => Effect.sync(() => void skipped.push(`${file}, which ${why}`))))
 
   const globs = MANIFEST_NAMES.map((manifest) => `:(glob)**/${manifest}`)
-  const listed = yield* git(root, ...SAFELY, "ls-files", "-z", "-co", "--exclude-standard", "--", ...globs)
+  const listed = yield* git(root, ...PLAIN_READING, "ls-files", "-z", "-co", "--exclude-standard", "--", ...globs)
   const files = [...new Set(listed.split("\0"))]
     .filter((file) => file !== "" && !NOT_OWN.test(file))
     .sort((a, b) => a.split("/").length - b.split("/").length)
@@ -68,7 +65,15 @@ export const surveyRepository = Effect.fnUntraced(function* ({ root, name, remot
       : yield* readWith(ownersFile, (text) => Either.right({ file: ownersFile, rules: rulesIn(text) }))
 
   const format = "--format=%x1e%H%x1f%aI%x1f%aN%x1f%s%x1f"
-  const log = yield* askGit(root, ...SAFELY, "log", `-${MOST_COMMITS}`, "--no-merges", "--dirstat=files,0", format)
+  const log = yield* askGit(
+    root,
+    ...PLAIN_READING,
+    "log",
+    `-${MOST_COMMITS}`,
+    "--no-merges",
+    "--dirstat=files,0",
+    format,
+  )
   const survey: Survey = { name, remote, packages, codeowners, commits: commitsIn(log ?? "") }
   return { survey, skipped }
 })

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { command, Feedback } from "../../contract/mod.ts"
 import { openWorkOn } from "../../engine/mod.ts"
-import { askGit, commitOf, Machine, withoutSecrets } from "../../platform/mod.ts"
+import { askGit, commitOf, Machine, PLAIN_READING, withoutSecrets } from "../../platform/mod.ts"
 import { callerRepository, currentProject, NotARepository } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ApprovalRequired, CannotRun } from "./errors.ts"
@@ -51,7 +51,7 @@ export const approvedPlan = Effect.fnUntraced(function* (
   }
 
   const isDirty = Boolean(
-    yield* askGit(root, "--no-optional-locks", "status", "--porcelain", "--ignore-submodules=dirty"),
+    yield* askGit(root, ...PLAIN_READING, "--no-optional-locks", "status", "--porcelain", "--ignore-submodules=dirty"),
   )
   const preview = (yield* withoutSecrets(previewOf(plan, chosen, isDirty))).join("\n")
   const { note, confirm } = yield* Feedback

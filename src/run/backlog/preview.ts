@@ -2,16 +2,20 @@
 
 import { shellQuote } from "../../contract/mod.ts"
 import { capOf } from "../../loop/mod.ts"
-import { counted, isoTime, localTime, MINUTE_MS, oneLine, stripControls, unique, wrap } from "../../platform/mod.ts"
+import {
+  counted,
+  isoTime,
+  localTime,
+  MINUTE_MS,
+  oneLine,
+  stripControls,
+  unique,
+  visible,
+  wrap,
+} from "../../platform/mod.ts"
 import { type TaskView, UNTRUSTED } from "../../task/mod.ts"
 import type { Plan, PlannedTask } from "./records.ts"
 import { inWorkingOrder } from "./rules.ts"
-
-/** A command is shown whole, with nothing in it that could hide a part. */
-const visible = (text: string): string =>
-  /\p{C}/u.test(text)
-    ? JSON.stringify(text).replace(/\p{C}/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`)
-    : text
 
 const commandLine = ({ command, settings }: PlannedTask): string =>
   visible(

@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { Feedback, ioFailed } from "../../contract/mod.ts"
 import { askGit, deletePath, exists, isUnder, Machine, oneLine, realFolder, Shell } from "../../platform/mod.ts"
+import { ignoredIn } from "./changes.ts"
 
 /** A worktree, and what git ignores in it. */
 export interface Source {
@@ -15,7 +16,7 @@ export interface Source {
 /** Installed packages that work from a copy. A Python environment does not: it would load the original's code. */
 const isPackages = (path: string): boolean => /(^|\/)(node_modules|vendor|Pods)\/?$/.test(path)
 
-export const isCache = (path: string): boolean =>
+const isCache = (path: string): boolean =>
   /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|\.(pyc|tsbuildinfo|DS_Store)$/.test(path)
 
 /** What a tool makes again by itself, so that nobody's work is lost with it. */
@@ -51,3 +52,7 @@ export const bringPackages = Effect.fnUntraced(function* (worktree: string, sour
     }
   return [...lacking].filter((name) => !isCache(name))
 })
+
+/** As `bringPackages`, from one other worktree. */
+export const bringPackagesFrom = (folder: string, worktree: string) =>
+  Effect.flatMap(ignoredIn(folder), (ignored) => bringPackages(worktree, [{ folder, ignored }]))

@@ -9,8 +9,6 @@ import { askGit, commitOf, exists, GitRefused, git, Machine, printedLines, workt
 import { callerRepository, findRepository, NotARepository } from "../../project/mod.ts"
 import { uncommittedIn } from "./changes.ts"
 
-export { worktreesOf }
-
 /** The caller's repository, for a command that cannot do without one. */
 export const repositoryHere = Effect.gen(function* () {
   const repository = yield* callerRepository

@@ -11,7 +11,7 @@ import {
   repeated,
   toggle,
 } from "../../contract/mod.ts"
-import { StringOrNull, unique } from "../../platform/mod.ts"
+import { StringOrNull, unique, visible } from "../../platform/mod.ts"
 import { CriterionNotFound, lookupErrors, TaskNotFound } from "../errors.ts"
 import { grantTrust, isTrusted } from "../local/trust.ts"
 import { criterionAt } from "../rules/criteria.ts"
@@ -107,7 +107,7 @@ export const criteriaTrust = operation({
     const untrusted = commands.filter(({ trusted }) => !trusted).map(({ index }) => index)
     const listing = commands.flatMap(({ task, index, command, trusted }) => [
       `${task === undefined ? "" : `${style.cyan(task)} `}criterion ${index}, ${trusted ? style.green("trusted") : style.yellow("not trusted")}:`,
-      command.replace(/^/gm, "    "),
+      ...command.split("\n").map((line) => `    ${visible(line)}`),
     ])
     if (untrusted.length === 0)
       return [

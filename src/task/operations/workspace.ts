@@ -25,11 +25,12 @@ import {
   resolvePath,
   StringOrNull,
   Strings,
+  worktreesOf,
 } from "../../platform/mod.ts"
-import { callerRepository, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
+import { NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
 import { DirtyWorkspace, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
 import { ignoredIn } from "../local/changes.ts"
-import { createWorktree, locateWorkspace, unsavedIn, worktreesOf } from "../local/worktrees.ts"
+import { createWorktree, locateWorkspace, repositoryHere, unsavedIn } from "../local/worktrees.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
 import { Line } from "../rules/fields.ts"
 import { branchOf, Status, type Task } from "../rules/task.ts"
@@ -38,11 +39,6 @@ import { reading } from "../storage/transaction.ts"
 import { TaskView } from "../storage/views.ts"
 import { asFlag, few, headline, nextStep } from "../text/task.ts"
 import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
-
-const repositoryRoot = Effect.gen(function* () {
-  const root = (yield* callerRepository)?.root
-  return root ?? (yield* new NotARepository({ message: `${(yield* Machine).cwd} is not in a git repository` }))
-})
 
 export const workspaceAdd = operationWithLocalStep({
   path: "task workspace add",
@@ -65,7 +61,7 @@ export const workspaceAdd = operationWithLocalStep({
       as,
     }),
     run: Effect.fnUntraced(function* ({ path, base, ...input }, send) {
-      const root = yield* repositoryRoot
+      const { root } = yield* repositoryHere
       const task = yield* send(input)
       const branch = branchOf(task)
       const [main, ...linked] = yield* worktreesOf(root)
@@ -213,7 +209,7 @@ const removeWorktree = Effect.fnUntraced(function* (
   if (path === undefined) {
     if (yield* exists(stored)) return { lost: [], ...NOTHING, left: stored }
     // Else git would keep the branch checked out in a folder that is gone.
-    yield* Effect.ignore(Effect.flatMap(repositoryRoot, (root) => askGit(root, "worktree", "remove", "--", stored)))
+    yield* Effect.ignore(Effect.flatMap(repositoryHere, ({ root }) => askGit(root, "worktree", "remove", "--", stored)))
     return { lost: [], ...NOTHING }
   }
   const [unsaved, ignored] = [yield* unsavedIn(path), yield* ignoredIn(path)]

@@ -1,16 +1,9 @@
 // Where a task is judged: a fresh copy of its commit. In the agent's own worktree a file that git ignores could make a
 // command pass, and what a command writes would be taken for the agent's work.
 import * as Effect from "effect/Effect"
+import { gitFiltersIn, withoutHooks } from "../../../platform/mod.ts"
 import { homePath } from "../../../project/mod.ts"
-import {
-  bringPackages,
-  clearScratch,
-  gitProgramsIn,
-  ignoredIn,
-  isCache,
-  scratchWorktree,
-  withoutHooks,
-} from "../../../task/mod.ts"
+import { bringPackagesFrom, clearScratch, scratchWorktree } from "../../../task/mod.ts"
 import type { Place } from "./worktree.ts"
 
 const holderFor = (start: string) => homePath("engine", "runs", start, "judged")
@@ -27,9 +20,8 @@ export const copyToJudge = Effect.fnUntraced(function* (
   oneAtATime: Effect.Semaphore,
 ) {
   const holder = yield* holderFor(start)
-  const filters = (yield* gitProgramsIn(root)).filter(({ key }) => key.startsWith("filter."))
+  const filters = yield* gitFiltersIn(root)
   const folder = yield* oneAtATime.withPermits(1)(scratchWorktree(root, holder, commit, filters))
   yield* Effect.addFinalizer(() => clearCopy(root, start, oneAtATime))
-  const lacking = yield* bringPackages(folder, [{ folder: workspace, ignored: yield* ignoredIn(workspace) }])
-  return { folder, lacking: lacking.filter((name) => !isCache(name)) }
+  return { folder, lacking: yield* bringPackagesFrom(workspace, folder) }
 }, withoutHooks)

@@ -4,7 +4,7 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import type { Problem } from "../../../contract/mod.ts"
 import type { Outcome } from "../../../loop/mod.ts"
-import { isoTime, localTime, Machine, MINUTE_MS, oneLine, truncate } from "../../../platform/mod.ts"
+import { isoTime, localTime, MINUTE_MS, oneLine, truncate, withVariables } from "../../../platform/mod.ts"
 import type { Caller } from "../../../project/mod.ts"
 import { countSessionsTowards, finishByCommands, TaskService } from "../../../task/mod.ts"
 import { usageLimitIn } from "../../agents/usage-limit.ts"
@@ -179,10 +179,7 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
     : []
   return yield* finishByCommands({ id: task.id, criteria }, planned.checks, summary, copy?.folder).pipe(
     // The commands run what the agent wrote, which gets no more say than the agent had.
-    Effect.updateService(Machine, (machine) => ({
-      ...machine,
-      env: { ...machine.env, ORLOP_ENGINE_RUN: shift.run.id },
-    })),
+    withVariables({ ORLOP_ENGINE_RUN: shift.run.id }),
     Effect.flatMap(() => Effect.map(taskWithId(task.id), (after) => verdictOn(after, job, progress))),
     Effect.catchTag("verify_failed", ({ missing = [] }) => {
       const failure = oneLine(

@@ -1,26 +1,33 @@
 // A task's worktree: made on the work that it depends on, and committed when the agent leaves.
 // No git hook runs, since an agent can edit those that are kept among its files.
 import * as Effect from "effect/Effect"
-import { askGit, commitOf, currentBranch, GitRefused, git, oneLine } from "../../../platform/mod.ts"
+import {
+  askGit,
+  commitOf,
+  currentBranch,
+  GitRefused,
+  git,
+  gitIdentityIn,
+  gitWith,
+  oneLine,
+  withoutHooks,
+} from "../../../platform/mod.ts"
 import {
   baseOf,
   branchesBeneath,
   branchOf,
-  bringPackages,
-  ignoredIn,
+  bringPackagesFrom,
+  changeBetween,
   TaskService,
   type TaskView,
-  withoutHooks,
 } from "../../../task/mod.ts"
 import type { Plan, PlannedTask, Progress } from "../records.ts"
 
 export type Place = NonNullable<Progress["place"]>
 
 const committing = Effect.fnUntraced(function* (workspace: string, ...args: ReadonlyArray<string>) {
-  const hasIdentity = (yield* askGit(workspace, "var", "GIT_COMMITTER_IDENT")) !== null
-  const identity = hasIdentity ? [] : ["-c", "user.name=Orlop", "-c", "user.email=orlop@localhost"]
   // Nobody is there to give a signing key.
-  return yield* git(workspace, "-c", "commit.gpgSign=false", ...identity, ...args)
+  return yield* gitWith(yield* gitIdentityIn(workspace), workspace, "-c", "commit.gpgSign=false", ...args)
 })
 
 const mergeIn = (workspace: string, { branch, head }: { readonly branch: string; readonly head: string }) =>
@@ -49,7 +56,7 @@ export const prepareWorktree = Effect.fnUntraced(function* (
   const [branch, tip] = [branchOf(task), (yield* commitOf(workspace, "HEAD")) ?? base]
   const beneath = yield* branchesBeneath(root, id, tip)
   for (const each of beneath) yield* mergeIn(workspace, each)
-  yield* bringPackages(workspace, [{ folder: root, ignored: yield* ignoredIn(root) }])
+  yield* bringPackagesFrom(root, workspace)
   const head = beneath.length === 0 ? tip : ((yield* commitOf(workspace, "HEAD")) ?? tip)
   // What an earlier run left on the branch is the task's own change too.
   const from =
@@ -82,13 +89,8 @@ export const commitWork = Effect.fnUntraced(function* (place: Place, { id, title
   return yield* commitOf(workspace, "HEAD")
 }, withoutHooks)
 
-/** What a task has changed since its work began. */
+/** What a task has changed since its work began. A file that was renamed is there under both of its names. */
 export const changesIn = Effect.fnUntraced(function* ({ workspace, from }: Place) {
-  const listed = yield* git(workspace, "diff", "--numstat", "--no-renames", "--no-ext-diff", "-z", from, "HEAD", "--")
-  const rows = listed.split("\0").flatMap((row) => (row === "" ? [] : [row.split("\t")]))
-  const sum = (column: number) => rows.reduce((total, row) => total + (Number(row[column]) || 0), 0)
-  return {
-    files: rows.map((row) => row.slice(2).join("\t")),
-    diffstat: { files: rows.length, insertions: sum(0), deletions: sum(1) },
-  }
-})
+  const { files, diffstat } = yield* changeBetween(workspace, from, "HEAD")
+  return { files: files.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path])), diffstat }
+}, withoutHooks)
