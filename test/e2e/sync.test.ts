@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process"
 import { once } from "node:events"
-import { readFileSync, writeFileSync } from "node:fs"
+import { readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { dirname, join } from "node:path"
 import { expect, it, onTestFinished, vi } from "vitest"
@@ -208,8 +208,14 @@ it("reaches a remote over HTTP with the repository's own credentials, and asks f
   git(ada.cwd, "remote", "set-url", "origin", `http://127.0.0.1:${server.address().port}/remote.git`)
   writeFileSync(join(ada.env.HOME, ".gitconfig"), "[http]\nextraHeader = X-Team: shop\n")
   await ada.ok("task add Work")
-  const denied = await ada.run("sync init --yes")
-  expect([denied.exitCode, denied.json().message]).toEqual([69, expect.stringContaining("terminal prompts disabled")])
+  const askpass = join(ada.folder, "askpass")
+  writeFileSync(askpass, '#!/bin/sh\necho "$1" >> "$0.asked"\n', { mode: 0o755 })
+  for (const env of [{ SSH_ASKPASS: askpass }, { GIT_ASKPASS: askpass }, {}]) {
+    if (Object.keys(env).length === 0) git(ada.cwd, "config", "core.askPass", askpass)
+    const { exitCode, json } = await ada.run("sync init --yes", env)
+    expect([exitCode, json().message]).toEqual([69, expect.stringContaining("terminal prompts disabled")])
+  }
+  expect(readdirSync(ada.folder)).not.toContain("askpass.asked")
   git(ada.cwd, "config", "credential.helper", "!printf 'username=ada\\npassword=sesame\\n' #")
   expect((await ada.ok("sync init --yes")).sent.tasks).toBe(1)
   expect([...headers]).toEqual(["shop"])

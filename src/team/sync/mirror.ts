@@ -37,7 +37,14 @@ const OWN_SETTINGS = Object.entries({
 const OF_ANOTHER_REPOSITORY =
   /^GIT_(?:DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|PREFIX|QUARANTINE_PATH|SHALLOW_FILE|GRAFT_FILE|\w*OBJECT_DIRECTOR\w+)$/
 
-const NO_PROMPTS = { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", SSH_ASKPASS_REQUIRE: "never", LC_ALL: "C" }
+/** Hooks and the daemon sync too, and nobody is there to answer. An empty `GIT_ASKPASS` also overrides `core.askPass`. */
+const NO_PROMPTS = {
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS: "",
+  SSH_ASKPASS_REQUIRE: "never",
+}
 
 /** How git says that another push came first. */
 const RACED = /stale info|fetch first|failed to update ref|(?:cannot|failed to) lock|incorrect old value|already exists/
@@ -85,6 +92,8 @@ const runGit = Effect.fnUntraced(function* (
         ...Object.fromEntries([...inherited, ...variables]),
         GIT_CONFIG_COUNT: `${first + settings.length}`,
         ...NO_PROMPTS,
+        // Failures are told apart by git's words for them.
+        LC_ALL: "C",
       },
       limit: `${seconds} seconds`,
       keptCharacters: MOST_PRINTED,

@@ -21,7 +21,7 @@ export interface Remote {
   readonly settings: ReadonlyArray<Setting>
 }
 
-const TRANSPORT = String.raw`^((credential|http|url|ssh|protocol)\.|core\.(sshcommand|gitproxy|askpass)$)`
+const TRANSPORT = String.raw`^((credential|http|url|ssh|protocol)\.|core\.(sshcommand|gitproxy)$)`
 const WANTED = String.raw`${TRANSPORT}|^remote\.|^extensions\.objectformat$`
 const OF_REMOTE = ["url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs"]
 
