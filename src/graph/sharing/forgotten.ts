@@ -3,17 +3,9 @@ import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { keysOf } from "../../platform/mod.ts"
 import { erasureHashes } from "../rules/keys.ts"
-import { Erasure, loadErasures, logErasure } from "../storage/erasures.ts"
+import { Erasure, logErasure } from "../storage/erasures.ts"
 import { doomedKeys, doomedBy as revisionsDoomedBy } from "../storage/forgetting.ts"
 import { claimPages, entityPages } from "../storage/scan.ts"
-
-export const erasureId = ({ key_hash, erased_at }: Erasure): string => `${key_hash} ${erased_at}`
-
-/** Those that this store has not carried out. */
-export const newErasures = Effect.fnUntraced(function* (project: string, sent: ReadonlyArray<Erasure>) {
-  const known = new Set((yield* loadErasures(project)).map(erasureId))
-  return [...new Map(sent.map((each) => [erasureId(each), each]))].flatMap(([id, each]) => (known.has(id) ? [] : each))
-})
 
 /** The keys in a project that some erasures name, by hash. */
 export const keysNamedBy = Effect.fnUntraced(function* (project: string, erasures: ReadonlyArray<Erasure>) {

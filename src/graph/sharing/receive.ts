@@ -2,7 +2,7 @@
 // this clone has an unsent change to the same key, the merge of `graph import` and `cloud` decides, and its result is
 // sent next. So every clone ends with the same memory.
 import * as Effect from "effect/Effect"
-import { groupBy, oneLine, type Redact, truncate } from "../../platform/mod.ts"
+import { canonical, groupBy, oneLine, type Redact, truncate } from "../../platform/mod.ts"
 import { FORGOTTEN, withoutQuotations } from "../../project/mod.ts"
 import { redactJson } from "../operations/redaction.ts"
 import { claimKeyIn } from "../rules/keys.ts"
@@ -11,12 +11,12 @@ import type { Erasure } from "../storage/erasures.ts"
 import { doomedKeys } from "../storage/forgetting.ts"
 import { beginChange } from "../storage/heads.ts"
 import { recordChanges } from "../storage/recording.ts"
-import { loadHistory, type Revisions } from "../storage/revisions.ts"
+import { loadHistory } from "../storage/revisions.ts"
 import { withoutErased } from "../transfer/erased.ts"
 import { mergeRevisions } from "../transfer/merge.ts"
-import { compare } from "../transfer/sync.ts"
+import { compare, conflictsIn } from "../transfer/sync.ts"
 import { keysNamedBy } from "./forgotten.ts"
-import { type ClaimRecord, type EntityRecord, spelled } from "./records.ts"
+import type { ClaimRecord, EntityRecord } from "./records.ts"
 import { type Outbox, unsentIds } from "./send.ts"
 
 interface Sent<A> {
@@ -25,7 +25,7 @@ interface Sent<A> {
 }
 
 /** One key, as this clone and the remote have it. */
-interface Meeting<A> {
+interface Versions<A> {
   readonly own: ReadonlyArray<Revision<A>>
   /** The revisions here that the remote lacks. */
   readonly unsent: ReadonlyArray<Revision<A>>
@@ -38,50 +38,42 @@ interface Meeting<A> {
 const currentIn = <A>(revisions: ReadonlyArray<Revision<A>>) =>
   revisions.find(({ replaced_at }) => replaced_at === null)
 
-const meet = <A>(
+const versionsOf = <A>(
   own: ReadonlyArray<Revision<A>>,
   sent: ReadonlyArray<Sent<A>>,
   isUnsent: (id: number) => boolean,
-  spell: (value: A) => string,
-): Meeting<A> => {
+  textOf: (value: A) => string,
+): Versions<A> => {
   const values = sent.map(({ value }) => value)
   if (own.length === 0) return { own, unsent: [], theirs: [], statesFor: () => values }
-  const [held, onRemote] = [new Set(own.map(({ value }) => spell(value))), new Set(values.map(spell))]
-  const unsent = own.filter(({ id, value }) => isUnsent(id) && !onRemote.has(spell(value)))
+  const [held, onRemote] = [new Set(own.map(({ value }) => textOf(value))), new Set(values.map(textOf))]
+  const unsent = own.filter(({ id, value }) => isUnsent(id) && !onRemote.has(textOf(value)))
   const shared = own.filter(({ id }) => !isUnsent(id)).map(({ recorded_at: at, value }) => ({ at, value }))
   const theirs = [...shared, ...sent].map(({ at, value }, id, { length }) => {
     return { id, recorded_at: at, replaced_at: id === length - 1 ? null : at, value }
   })
-  const news = values.filter((value) => !held.has(spell(value)))
+  const news = values.filter((value) => !held.has(textOf(value)))
   const statesFor = (winner = values.at(-1)) => {
     const last = news.at(-1) ?? currentIn(own)?.value
-    return winner === undefined || (last !== undefined && spell(last) === spell(winner)) ? news : [...news, winner]
+    return winner === undefined || (last !== undefined && textOf(last) === textOf(winner)) ? news : [...news, winner]
   }
   return { own, unsent, theirs, statesFor }
 }
 
-const meetAll = <A>(
+const versionsByKey = <A>(
   [own, sent]: readonly [ReadonlyArray<Revision<A>>, ReadonlyArray<Sent<A>>],
   keyOf: (value: A) => string,
   isUnsent: (id: number) => boolean,
   redact: Redact,
-): ReadonlyMap<string, Meeting<A>> => {
+): ReadonlyMap<string, Versions<A>> => {
   const held = groupBy(own, ({ value }) => keyOf(value))
   // What was stored before a rule of redaction was added has left without its secret.
-  const spell = (value: A) => spelled(redactJson(redact, value))
+  const textOf = (value: A) => canonical(redactJson(redact, value))
   const groups = groupBy(sent, ({ value }) => keyOf(value))
-  return new Map(Array.from(groups, ([key, each]) => [key, meet(held.get(key) ?? [], each, isUnsent, spell)]))
+  return new Map(Array.from(groups, ([key, each]) => [key, versionsOf(held.get(key) ?? [], each, isUnsent, textOf)]))
 }
 
 const quoted = (text: string): string => JSON.stringify(truncate(oneLine(text), 80))
-
-const conflictsOf = (ours: Revisions, theirs: Revisions) => {
-  const { conflicts, field_conflicts } = compare(ours, theirs)
-  return [
-    ...conflicts.map((each) => ({ ...each, about: each.claim_key })),
-    ...field_conflicts.map((each) => ({ ...each, about: `the ${each.field} of ${each.entity_key}` })),
-  ]
-}
 
 interface Receiving {
   readonly outbox: Outbox
@@ -116,7 +108,6 @@ export const receive = Effect.fnUntraced(function* (
   records: ReadonlyArray<ClaimRecord | EntityRecord>,
   { outbox, unsentErasures, ownErasures, redact }: Receiving,
 ) {
-  if (records.length === 0) return { changed: 0, conflicts: [], hasErased: false, outbox }
   // A key that was written again after its erasure stays. Any other is erased once more, with all that quotes it.
   const rewritten = yield* keysNamedBy(project, unsentErasures)
   const sent = survivors(
@@ -135,14 +126,14 @@ export const receive = Effect.fnUntraced(function* (
     { keys: sent.entities.map(({ value }) => value.key) },
     { keys: sent.claims.map(({ value }) => value.claim_key) },
   )
-  const entities = meetAll([own.entities, sent.entities], ({ key }) => key, isUnsent, redact)
-  const claims = meetAll([own.claims, sent.claims], ({ claim_key }) => claim_key, isUnsent, redact)
+  const entities = versionsByKey([own.entities, sent.entities], ({ key }) => key, isUnsent, redact)
+  const claims = versionsByKey([own.claims, sent.claims], ({ claim_key }) => claim_key, isUnsent, redact)
 
-  const contested = <A>(all: ReadonlyMap<string, Meeting<A>>, side: "own" | "theirs") =>
+  const contested = <A>(all: ReadonlyMap<string, Versions<A>>, side: "own" | "theirs") =>
     [...all.values()].flatMap((each) => (each.unsent.length > 0 ? each[side] : []))
   const sideOf = (side: "own" | "theirs") => ({ entities: contested(entities, side), claims: contested(claims, side) })
   const merged = mergeRevisions(sideOf("own"), sideOf("theirs"))
-  const changesIn = <A>(all: ReadonlyMap<string, Meeting<A>>, winners: ReadonlyMap<string, A | undefined>) =>
+  const changesIn = <A>(all: ReadonlyMap<string, Versions<A>>, winners: ReadonlyMap<string, A | undefined>) =>
     Array.from(all, ([key, each]) => ({ ...each, states: each.statesFor(winners.get(key)) })).filter(
       ({ states }) => states.length > 0,
     )
@@ -159,6 +150,7 @@ export const receive = Effect.fnUntraced(function* (
     replacing: [...changed.entities, ...changed.claims].flatMap((each) => currentIn<unknown>(each.own)?.id ?? []),
   })
 
+  // Erased keys that the records have just brought back.
   const again = yield* keysNamedBy(
     project,
     unsentErasures.filter(({ key_hash }) => !rewritten.has(key_hash)),
@@ -166,7 +158,7 @@ export const receive = Effect.fnUntraced(function* (
   const { texts, erase } = yield* doomedKeys(project, [...again.values()])
   yield* erase
   const clear = withoutQuotations(texts)
-  const conflicts = conflictsOf(sideOf("own"), sideOf("theirs"))
+  const conflicts = conflictsIn(compare(sideOf("own"), sideOf("theirs")))
     .filter(({ sender, receiver }) => again.size === 0 || !clear(`${sender}\n${receiver}`).includes(FORGOTTEN))
     .map(({ about, kept, ...sides }) => {
       const lost = kept === "sender" ? sides.receiver : sides.sender

@@ -1,5 +1,3 @@
-// Memory as it travels between clones: a revision at a time.
-import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { isoTime } from "../../platform/mod.ts"
 import { isClaimKey, isEntityKey, KEY_RULE } from "../rules/keys.ts"
@@ -51,9 +49,3 @@ export const ForgottenMemoryRecord = Schema.Struct({
   claims: Schema.Int.pipe(Schema.between(0, 2 ** 31 - 1)),
 })
 export type ForgottenMemoryRecord = typeof ForgottenMemoryRecord.Type
-
-/** The same text for equal values, whatever the order of their fields. */
-export const spelled = (value: unknown): string =>
-  JSON.stringify(value, (_, item: unknown) =>
-    Predicate.isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
-  )

@@ -36,6 +36,12 @@ export const SyncReport = Schema.Struct({
 })
 export type SyncReport = typeof SyncReport.Type
 
+/** The conflicts of both kinds, each with what it is about. */
+export const conflictsIn = ({ conflicts, field_conflicts }: Pick<SyncReport, "conflicts" | "field_conflicts">) => [
+  ...conflicts.map((each) => ({ ...each, about: each.claim_key })),
+  ...field_conflicts.map((each) => ({ ...each, about: `the ${each.field} of ${each.entity_key}` })),
+]
+
 const hasEnded = ({ invalid_at }: Claim) => invalid_at !== null
 
 const shown = (claim: Claim) => `${factOf(claim)}${hasEnded(claim) ? " (ended)" : ""}`

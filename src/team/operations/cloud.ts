@@ -98,11 +98,6 @@ const changesIn = ({ claims, entities, endings, tasks }: Synced): string =>
     .join(", ")
     .replace(/, (?=[^,]*$)/, " and ") || "nothing"
 
-const conflictsIn = ({ conflicts, field_conflicts }: Sync.SyncReport) => [
-  ...conflicts.map((each) => ({ ...each, about: each.claim_key })),
-  ...field_conflicts.map((each) => ({ ...each, about: `${each.field} of ${each.entity_key}` })),
-]
-
 const naming = (project: string | undefined) => (project === undefined ? [] : ["--remote-project", project])
 
 const MOST_SHOWN = 10
@@ -111,7 +106,7 @@ const reportLines =
   (direction: "push" | "pull") =>
   (report: Synced, style: Style, { remote_project }: typeof syncFields.Type) => {
     const { project, dry_run, behind, forgotten, contradictions } = report
-    const conflicts = conflictsIn(report)
+    const conflicts = Sync.conflictsIn(report)
     const sides = direction === "push" ? { sender: "here", receiver: "server" } : { sender: "server", receiver: "here" }
     const verb = dry_run ? `Would ${direction}` : direction === "push" ? "Pushed" : "Pulled"
     const target = project === null ? "a new project" : style.bold(project)
@@ -142,7 +137,8 @@ const reportLines =
     ]
   }
 
-const countConflicts = (report: Synced): number => conflictsIn(report).length + (report.tasks?.conflicts.length ?? 0)
+const countConflicts = (report: Synced): number =>
+  Sync.conflictsIn(report).length + (report.tasks?.conflicts.length ?? 0)
 
 const hasConflicts = (report: Synced): boolean => countConflicts(report) + report.contradictions.length > 0
 

@@ -29,21 +29,23 @@ import { Store } from "../../store/mod.ts"
 import { SharedTasks } from "../../task/mod.ts"
 import { NotShared, RemoteNotFound, WriteRequired } from "../errors.ts"
 import { syncBranch } from "../settings.ts"
+import { erasuresBut } from "../sync/erasures.ts"
 import { holdTurn } from "../sync/exchange.ts"
 import { Introduction } from "../sync/facts.ts"
-import { erasuresBut, onTasks, writeTo } from "../sync/pull.ts"
 import { countUnsent } from "../sync/push.ts"
 import { folderOf, remotesAt } from "../sync/remote.ts"
 import {
   allStates,
   deleteState,
   loadState,
+  NO_CHANGES,
   NO_PROGRESS,
   type State,
   saveState,
   syncFile,
   type Terms,
 } from "../sync/state.ts"
+import { onTasks, writeTo } from "../sync/transactions.ts"
 import { BY_HAND, hasUnread, Synced, syncedLines, syncNow } from "./sync.ts"
 
 const OWN_REF = "refs/orlop/sync"
@@ -130,9 +132,8 @@ const stopSharing = Effect.fnUntraced(function* (project: Project | undefined, s
   yield* holdTurn(project, BY_HAND)
   yield* writeTo(project, deleteState(project.id))
   yield* deletePath(yield* syncFile(project.id, "mirror.git"))
-  const nothing = { tasks: 0, memory: 0, erasures: 0 }
   const { url: remote, ref } = state.terms
-  return { project: project.name, remote, ref, received: nothing, sent: nothing, findings: [], machine: null }
+  return { project: project.name, remote, ref, received: NO_CHANGES, sent: NO_CHANGES, findings: [], machine: null }
 })
 
 const join = Effect.fnUntraced(function* (choice: Choice) {

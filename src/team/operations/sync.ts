@@ -7,9 +7,9 @@ import { Store } from "../../store/mod.ts"
 import { refreshTranscripts } from "../../task/mod.ts"
 import { NotShared } from "../errors.ts"
 import { exchange, holdTurn, NO_PROPOSAL } from "../sync/exchange.ts"
-import { writeTo } from "../sync/pull.ts"
 import { Finding, loadState, saveState } from "../sync/state.ts"
-import { areTotalsDue, gatherTotals } from "../sync/totals.ts"
+import { areTotalsDue, gatherTotals } from "../sync/totals-due.ts"
+import { writeTo } from "../sync/transactions.ts"
 
 export const BY_HAND = { seconds: 120 }
 

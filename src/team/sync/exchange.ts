@@ -4,15 +4,16 @@ import { command } from "../../contract/mod.ts"
 import { inRealTime, isoNow, textOfFile, writeAtomically } from "../../platform/mod.ts"
 import { type Project, type Proposal, RemoteUnreachable, RemoteUnusable, requireOpen } from "../../project/mod.ts"
 import { awaitLock, Ids, Store } from "../../store/mod.ts"
-import { pull, type Received, writeTo } from "./pull.ts"
+import { pull } from "./pull.ts"
 import { push } from "./push.ts"
 import { agreedRemote } from "./remote.ts"
-import { loadState, syncFile, updateState } from "./state.ts"
+import { loadState, NO_CHANGES, syncFile, updateState } from "./state.ts"
+import { writeTo } from "./transactions.ts"
 
 const ATTEMPTS = 20
 
 export interface Patience {
-  /** How long the remote may take over one fetch or push, and another sync of the project here over its turn. */
+  /** How long one fetch or push may take. The wait for another sync on this machine, which does both, is twice that. */
   readonly seconds: number
   /** It does not wait for another sync, which does the same work. */
   readonly givesWay?: boolean
@@ -35,7 +36,7 @@ const markJoined = Effect.fnUntraced(function* (project: Project) {
   yield* writeAtomically(marker, machine)
 })
 
-/** Held until the scope closes. */
+/** Keeps this machine's other syncs of the project out until the scope closes. */
 export const holdTurn = Effect.fnUntraced(function* (project: Project, { seconds, givesWay }: Patience) {
   yield* awaitLock(yield* syncFile(project.id, "lock"), givesWay ? 0 : 2000 * seconds)
   yield* markJoined(project)
@@ -51,7 +52,7 @@ export const exchange = Effect.fnUntraced(function* <A, E, R>(
   const { terms } = (yield* (yield* Store).read(loadState(project.id))) ?? (yield* stopped(project))
   const gitDir = yield* syncFile(project.id, "mirror.git")
   const place = { gitDir, remote: yield* agreedRemote(terms), ref: terms.ref, seconds }
-  let received: Received = { tasks: 0, memory: 0, erasures: 0 }
+  let received = NO_CHANGES
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const { state, tasks, memory, erasures } = yield* pull(project, place)
     if (!state) return yield* stopped(project)

@@ -74,7 +74,7 @@ const differsFrom = (known: ReadonlyArray<Fact>) => {
 }
 
 /** Stores this clone's facts, for the next push to send those that are new. */
-export const stateFacts = (project: string, facts: ReadonlyArray<Fact>): Query =>
+export const saveOwnFacts = (project: string, facts: ReadonlyArray<Fact>): Query =>
   facts.length === 0
     ? Effect.void
     : Effect.flatMap(allFacts(project), (known) => saveFacts(project, facts.filter(differsFrom(known)), true))

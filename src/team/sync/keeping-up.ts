@@ -14,15 +14,16 @@ import {
 } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { exchange, holdTurn, NO_PROPOSAL } from "./exchange.ts"
-import { onTasks, writeTo } from "./pull.ts"
 import { countUnsent } from "./push.ts"
 import { allStates, loadState, syncFile, updateState } from "./state.ts"
-import { areTotalsDue, gatherTotals } from "./totals.ts"
+import { areTotalsDue, gatherTotals } from "./totals-due.ts"
+import { onTasks, writeTo } from "./transactions.ts"
 
 const DUE_AFTER_MS = 30_000
 const IN_BACKGROUND = { seconds: 60, givesWay: true }
 const FOR_A_CLAIM = { seconds: 20 }
 
+/** A store that was restored from a backup has no `joined` file, and is left alone. */
 const syncIfDue = Effect.fnUntraced(
   function* (project: Project, { always, withTotals }: Omit<CatchingUp, "limit">) {
     const [state, now] = [yield* (yield* Store).read(loadState(project.id)), yield* Clock.currentTimeMillis]
@@ -74,6 +75,7 @@ export const status = Effect.gen(function* () {
   return { remote: terms.url, ref: terms.ref, synced_at, unsent, untold: untold.length }
 })
 
+/** Syncs, and keeps a proposal only once the remote has taken its records. */
 export const onceTaken = Effect.fnUntraced(function* <A, E, R>(propose: Effect.Effect<Proposal<A>, E, R>) {
   const project = (yield* currentProject) ?? (yield* new RemoteUnusable({ message: "no shared project is selected" }))
   yield* Effect.catchTag(

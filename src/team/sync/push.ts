@@ -7,11 +7,13 @@ import { deletePath, loadRedact, Machine, unique } from "../../platform/mod.ts"
 import { type Project, type Proposal, sharedFacts, type Unsent } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { SharedTasks } from "../../task/mod.ts"
+import { erasuresBut } from "./erasures.ts"
 import { allFacts, Introduction, introduction, unsentFacts } from "./facts.ts"
+import { mergeNews } from "./merge.ts"
 import { type Place, pack, pushFiles } from "./mirror.ts"
-import { absorb, erasuresBut, onTasks, writeTo } from "./pull.ts"
 import { filesOf, LAST_FILE, MARKER, recordsIn } from "./records.ts"
-import { EMPTY, loadState, NO_PROGRESS, type State } from "./state.ts"
+import { EMPTY, loadState, NO_CHANGES, NO_PROGRESS, type State } from "./state.ts"
+import { onTasks, writeTo } from "./transactions.ts"
 
 const PACK_EVERY = 200
 
@@ -58,8 +60,6 @@ const collect = Effect.fnUntraced(function* (project: Project, state: State) {
   return { unsent, isRewrite, tasks, memory, notes }
 })
 
-export const NOTHING_SENT: Unsent = { tasks: 0, memory: 0, erasures: 0 }
-
 /** Sends what is unsent, and a proposal with it. Gives nothing if another clone pushed first. */
 export const push = Effect.fnUntraced(function* <A>(
   project: Project,
@@ -72,7 +72,7 @@ export const push = Effect.fnUntraced(function* <A>(
   const [events, proposed] = yield* withoutSecrets([tasks.records, proposal.records] as const)
   const records = [...notes, ...events, ...memory.records, ...proposed]
   const expected = state.head ?? EMPTY
-  if (records.length === 0) return { sent: NOTHING_SENT, kept: yield* writeTo(project, proposal.keep) }
+  if (records.length === 0) return { sent: NO_CHANGES, kept: yield* writeTo(project, proposal.keep) }
 
   const isRoot = isRewrite || expected === EMPTY
   const last = isRoot ? 0 : state.progress.last_file
@@ -93,9 +93,10 @@ export const push = Effect.fnUntraced(function* <A>(
       const [answer, now] = [yield* proposal.keep, yield* loadState(project.id)]
       if (now?.head !== expected) return answer
       const progress = { ...(isRoot ? NO_PROGRESS : now.progress), tasks: tasks.emptied, memory: memory.emptied }
+      // The next fetch will not bring these back, so they are merged now, as any other clone will merge them.
       const echoed = filesOf([...notes, ...proposed], 0).flatMap((file) => recordsIn(file).records)
       const news = { head, isWhole: false, records: echoed, unread: [], last_file: last + files.length }
-      yield* absorb(project, { ...now, progress }, news)
+      yield* mergeNews(project, { ...now, progress }, news)
       return answer
     }),
   )

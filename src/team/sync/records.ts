@@ -1,8 +1,9 @@
 // What the ref holds: numbered files of records, one JSON object a line. A sync adds a file, and changes none.
 import * as Arr from "effect/Array"
 import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
-import * as Schema from "effect/Schema"
+import type * as Schema from "effect/Schema"
 import { issueLine, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
 import { SharedMemory } from "../../graph/mod.ts"
 import { oneLine, parseJson, truncate } from "../../platform/mod.ts"
@@ -60,16 +61,7 @@ export const filesOf = (records: ReadonlyArray<object>, last: number): ReadonlyA
   return texts.map((text, at) => ({ path: pathOf(last + at + 1), text }))
 }
 
-const decoders = new Map(
-  Object.entries(SCHEMAS).map(([kind, schema]) => {
-    const decode = Schema.decodeUnknownEither(schema as Schema.Schema.AnyNoContext)
-    return [
-      kind,
-      (value: unknown): Either.Either<SyncRecord, string> =>
-        Either.mapLeft(decode(value), ({ issue }) => plainIssues(issue).slice(0, 3).map(issueLine).join("; ")),
-    ]
-  }),
-)
+const schemaByKind = new Map<string, Schema.Schema.AnyNoContext>(Object.entries(SCHEMAS))
 
 const NEWER = "it is from a newer Orlop; upgrade, and it will be read"
 
@@ -77,8 +69,11 @@ export const recordIn = (value: unknown): Either.Either<SyncRecord, string> => {
   if (!Predicate.isRecord(value) || typeof value.v !== "number" || typeof value.kind !== "string")
     return Either.left("it is not a record")
   if (nestsDeeperThan(DEEPEST, value)) return Either.left(`it nests more than ${DEEPEST} levels deep`)
-  const decode = decoders.get(value.kind)
-  return decode && value.v <= FORMAT ? decode(value) : Either.left(NEWER)
+  const schema = schemaByKind.get(value.kind)
+  if (!schema || value.v > FORMAT) return Either.left(NEWER)
+  return Either.mapLeft(ParseResult.decodeUnknownEither(schema)(value), (issue) =>
+    plainIssues(issue).slice(0, 3).map(issueLine).join("; "),
+  )
 }
 
 const MOST_NAMED = 10

@@ -13,28 +13,20 @@ type Home = Machine | FileSystem | Path | Ids | SearchIndex | LocalDatabases | R
 const load = () => import("./keeping-up.ts")
 
 /** A home in which nothing was ever shared is told by one look at a folder, and loads no more. */
-export const mayBeSharing = Effect.zipWith(
+const mayBeSharing = Effect.zipWith(
   Effect.flatMap(homePath("sync"), exists),
   isOnServer,
   (has, isClient) => has && !isClient,
 )
 
 export const sharingIn = (home: Context.Context<Home>): Sharing["Type"] => {
-  const [ask, isAny] = [
-    lazilyOn(home),
-    lazilyOn(home)(
-      async () => {},
-      () => mayBeSharing,
-    ),
-  ]
+  const ask = lazilyOn(home)
+  const isAny = ask(
+    async () => undefined,
+    () => mayBeSharing,
+  )
   return {
-    catchUp: (how) =>
-      Effect.asVoid(
-        Effect.whenEffect(
-          ask(load, ({ catchUp }) => catchUp(how)),
-          isAny,
-        ),
-      ),
+    catchUp: (how) => Effect.flatMap(isAny, (any) => (any ? ask(load, ({ catchUp }) => catchUp(how)) : Effect.void)),
     status: Effect.flatMap(isOnServer, (isClient) =>
       isClient ? Effect.succeed(null) : ask(load, ({ status }) => status),
     ),

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { StringOrNull, Strings } from "../../platform/mod.ts"
-import { homePath } from "../../project/mod.ts"
+import { homePath, type Unsent } from "../../project/mod.ts"
 import {
   findAll,
   findOne,
@@ -55,6 +55,8 @@ export const NO_PROGRESS: Progress = {
   unread_by: null,
 }
 
+export const NO_CHANGES: Unsent = { tasks: 0, memory: 0, erasures: 0 }
+
 /** Something that a person should know of a sync. None is theirs to mend. */
 export const Finding = Schema.Struct({
   kind: Schema.Literal("conflict", "cycle", "lost_claim", "renamed", "unread"),
@@ -72,9 +74,11 @@ const StateRow = {
   /** The last commit that was merged here. */
   head: TextOrNull,
   progress: json(trusted<Progress>()),
+  /** Findings that the next `orlop sync` will show. */
   untold: json(Schema.Array(Finding)),
   tried_at: TextOrNull,
   synced_at: TextOrNull,
+  /** When the costs were last summed. */
   totalled_at: TextOrNull,
 }
 export type State = RowOf<typeof StateRow>

@@ -4,28 +4,19 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Struct from "effect/Struct"
 import { Feedback } from "../../contract/mod.ts"
-import { exists, isoTime, keysOf, MINUTE_MS } from "../../platform/mod.ts"
+import { exists, isoTime, keysOf } from "../../platform/mod.ts"
 import { Caller, type Project } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { SharedTasks } from "../../task/mod.ts"
 import { corpusFolder, Trace, type UsageRow } from "../../trace/mod.ts"
-import { type Fact, stateFacts, TotalsRecord } from "./facts.ts"
-import { onTasks, writeTo } from "./pull.ts"
-import { loadState, type State, updateState } from "./state.ts"
-
-const EVERY_MS = 5 * MINUTE_MS
-
-/** Every few minutes, and as soon as the work on a task has ended. */
-export const areTotalsDue = Effect.fnUntraced(function* (project: Project, { totalled_at, progress }: State) {
-  if (Math.abs((yield* Clock.currentTimeMillis) - Date.parse(totalled_at ?? "1970")) >= EVERY_MS) return true
-  const unsent = yield* (yield* Store).read(onTasks(project, SharedTasks.unsentEvents(progress.tasks)))
-  return unsent.some(({ data }) => data.old.status === "in_progress")
-})
+import { type Fact, saveOwnFacts, TotalsRecord } from "./facts.ts"
+import { loadState, updateState } from "./state.ts"
+import { onTasks, writeTo } from "./transactions.ts"
 
 const bodyOf = (row: UsageRow) => Struct.pick(row, ...keysOf(TotalsRecord.fields.body.fields))
 
 /** Works the sums out from the transcripts that have been read, for the next push to send. */
-export const gatherTotals = Effect.fnUntraced(function* (project: Project) {
+export const saveTotals = Effect.fnUntraced(function* (project: Project) {
   const [store, trace] = [yield* Store, Option.getOrUndefined(yield* Effect.serviceOption(Trace))]
   const state = yield* store.read(loadState(project.id))
   if (!state || !trace) return
@@ -59,7 +50,7 @@ export const gatherTotals = Effect.fnUntraced(function* (project: Project) {
   yield* writeTo(
     project,
     Effect.zipRight(
-      stateFacts(project.id, facts),
+      saveOwnFacts(project.id, facts),
       updateState(project.id, () => ({ totalled_at })),
     ),
   )
