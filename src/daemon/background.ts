@@ -6,11 +6,15 @@ import * as Schedule from "effect/Schedule"
 import { Feedback, IoFailed, problemIn } from "../contract/mod.ts"
 import { binFile, byteSize, Machine, oneLine, Shell } from "../platform/mod.ts"
 import { isLinkWaiting, syncSharedProjects } from "../team/mod.ts"
-import { inCorpus, Trace, unindexedBytes } from "../trace/mod.ts"
+import { corpusStamp, inCorpus, Trace, unindexedBytes } from "../trace/mod.ts"
 import type { NewsSource } from "./news-source.ts"
+import { untilFolderShows } from "./watching.ts"
 
-/** A search indexes less than this by itself in a fifth of a second. */
+/** Less than this is left to the next search, which it delays by a fifth of a second at most. */
 const WORTH_INDEXING_BYTES = 8_000_000
+
+/** The explorer's first page comes first. */
+const INDEXING_DELAY = "2 seconds"
 
 const warn = (text: string) => Effect.flatMap(Feedback, (feedback) => feedback.warn(text))
 
@@ -36,20 +40,25 @@ const searchOnce = Effect.gen(function* () {
   if (exitCode !== 0) return yield* new IoFailed({ message: oneLine(output) || `it ended with status ${exitCode}` })
 })
 
-export const keepSearchIndexed = Effect.gen(function* () {
+const indexIfBehind = Effect.gen(function* () {
   const bytes = yield* inCorpus(undefined)(unindexedBytes)
   if (bytes < WORTH_INDEXING_BYTES) return
   yield* searchOnce
   yield* (yield* Feedback).note(`Indexed ${byteSize(bytes)} for search.`)
+})
+
+/** Comparing the index with a large corpus takes a fifth of a second, so it is done only when that has changed. */
+export const keepSearchIndexed = Effect.gen(function* () {
+  let checked: string | undefined
+  yield* Effect.sleep(INDEXING_DELAY)
+  for (; ; yield* Effect.sleep("1 minute")) {
+    const stamp = yield* corpusStamp
+    if (stamp !== checked) yield* indexIfBehind
+    checked = stamp
+  }
 }).pipe(
-  Effect.catchAll(({ message }) =>
-    warn(`cannot index for search, and will try again in an hour: ${message}`).pipe(
-      Effect.zipRight(Effect.sleep("1 hour")),
-    ),
-  ),
-  Effect.repeat(Schedule.spaced("1 minute")),
-  // The explorer's first page comes first.
-  Effect.delay("2 seconds"),
+  Effect.catchAll(({ message }) => warn(`cannot index for search, and will try again in an hour: ${message}`)),
+  Effect.repeat(Schedule.spaced("1 hour")),
 )
 
 /** The same trouble is logged once, however long a machine stays offline. */
@@ -63,22 +72,16 @@ export const keepSynced = Effect.gen(function* () {
   }
 })
 
-const untilLinkWaiting = (wanted: boolean) =>
-  Effect.repeat(isLinkWaiting, {
-    until: (is) => is === wanted,
-    schedule: Schedule.spaced(wanted ? "250 millis" : "50 millis"),
-  })
-
 /**
  * Runs the reads of the explorer's first page while the browser starts, which loads DuckDB and the rules of redaction. They
  * take 80 MB, so this waits for a link to be made, and it gives way as soon as that is opened.
  */
 export const warmUpExplorer = Effect.zipRight(
-  untilLinkWaiting(true),
+  untilFolderShows(isLinkWaiting),
   Effect.raceFirst(
     Effect.all([Trace.failures({ refresh: false }), Trace.usage({ by: "day", split: "model", refresh: false })]).pipe(
       Effect.ignore,
     ),
-    untilLinkWaiting(false),
+    untilFolderShows(Effect.negate(isLinkWaiting)),
   ),
 )

@@ -34,7 +34,7 @@ export type State = typeof State.Type
 
 export const readState = Effect.flatMap(daemonFiles, ({ state }) => jsonOfFile(state, State))
 
-/** Runs while no other command looks at the daemon, whose own probing of the lock would pass for a daemon's. */
+/** Runs while no other command looks at the daemon. `isRunning` takes the daemon's lock to test it, so two at once would each see a daemon. */
 export const inControl = Effect.fnUntraced(function* <A, E, R>(body: Effect.Effect<A, E, R>) {
   const { folder, control } = yield* daemonFiles
   const make = (yield* FileSystem).makeDirectory(folder, { recursive: true, mode: 0o700 })

@@ -38,7 +38,9 @@ const STARTING: News["reading"] = { line: "looking for transcripts", share: null
 export const makeNews = Effect.gen(function* () {
   const [{ watchFolders, hasProcess }, redactor] = yield* Effect.all([DaemonHost, Redactor])
   const services = yield* Effect.context<CorpusPlace | Store>()
-  const [told, changed, wanted] = [Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch()]
+  const corpusNews = Effect.unsafeMakeLatch()
+  const filesChanged = Effect.unsafeMakeLatch()
+  const pageOpened = Effect.unsafeMakeLatch()
   let corpus: Omit<News, "store" | "closings"> = { transcripts: "", reading: STARTING, fault: null, unreadable: 0 }
   let [askedAt, isOver] = [Number.NEGATIVE_INFINITY, false]
   const listed = new Set<number>()
@@ -50,19 +52,19 @@ export const makeNews = Effect.gen(function* () {
   const tell = (changes: Partial<typeof corpus>) =>
     Effect.flatMap(redactor.withoutSecrets(changes), (shown) => {
       corpus = { ...corpus, ...shown }
-      return told.release
+      return corpusNews.release
     })
-  const isWatched = Effect.map(Clock.currentTimeMillis, (now) => now - askedAt < GONE_AFTER_MS)
+  const isPageOpen = Effect.map(Clock.currentTimeMillis, (now) => now - askedAt < GONE_AFTER_MS)
 
   // A daemon whose page is never opened watches no folder.
-  yield* Effect.zipRight(wanted.await, transcriptFolders).pipe(
-    Effect.flatMap((folders) => watchFolders(folders, () => changed.unsafeOpen())),
+  yield* Effect.zipRight(pageOpened.await, transcriptFolders).pipe(
+    Effect.flatMap((folders) => watchFolders(folders, () => filesChanged.unsafeOpen())),
     Effect.ignore,
     Effect.forkScoped,
   )
 
   const look = Effect.gen(function* () {
-    if (!(yield* isWatched)) yield* Effect.zipRight(wanted.open, changed.open)
+    if (!(yield* isPageOpen)) yield* Effect.zipRight(pageOpened.open, filesChanged.open)
     askedAt = yield* Clock.currentTimeMillis
     const store = yield* stampOf(storeStamp)
     for (const pid of listed) if (!hasProcess(pid) && listed.delete(pid)) closings++
@@ -74,16 +76,18 @@ export const makeNews = Effect.gen(function* () {
     for (;;) {
       const news = yield* look
       if (!seen || !isSame(news, seen) || isOver || askedAt >= deadline) return news
-      yield* Effect.timeoutOption(told.await, STORE_LOOK_MS)
+      yield* Effect.timeoutOption(corpusNews.await, STORE_LOOK_MS)
     }
   })
 
-  const untilWatchedChange = Effect.repeat(Effect.zipRight(changed.await, changed.close), { until: () => isWatched })
+  const untilChangeForPage = Effect.repeat(Effect.zipRight(filesChanged.await, filesChanged.close), {
+    until: () => isPageOpen,
+  })
   const betweenPasses = Effect.fnUntraced(function* (pauseMs: number, { fault, unreadable }: LastPass) {
     yield* tell({ transcripts: yield* stampOf(corpusStamp), reading: null, fault: fault ?? null, unreadable })
-    const longest = (yield* isWatched) ? RARER_LOOKS * pauseMs : pauseMs
-    yield* Effect.timeoutOption(Effect.zipRight(untilWatchedChange, Effect.sleep(GATHER_MS)), longest)
-    yield* changed.close
+    const longest = (yield* isPageOpen) ? RARER_LOOKS * pauseMs : pauseMs
+    yield* Effect.timeoutOption(Effect.zipRight(untilChangeForPage, Effect.sleep(GATHER_MS)), longest)
+    yield* filesChanged.close
   })
 
   // A pass that is done in one piece leaves no partial figure to warn of.
@@ -107,7 +111,7 @@ export const makeNews = Effect.gen(function* () {
     /** Answers the pages that wait, so that the server can close. */
     end: Effect.suspend(() => {
       isOver = true
-      return told.release
+      return corpusNews.release
     }),
   }
 })

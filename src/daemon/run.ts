@@ -2,7 +2,6 @@
 
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import * as Schedule from "effect/Schedule"
 import * as Scope from "effect/Scope"
 import { command, Feedback } from "../contract/mod.ts"
 import { inRealTime, isoNow, version, writeAtomically } from "../platform/mod.ts"
@@ -13,6 +12,7 @@ import { daemonFiles, readState, type State } from "./home.ts"
 import { type Address, DaemonHost, DEFAULT_ADDRESS } from "./host.ts"
 import { rotateLog } from "./logs.ts"
 import { makeNews, type NewsSource } from "./news-source.ts"
+import { untilFolderShows } from "./watching.ts"
 
 /** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
 const serveOn = Effect.fnUntraced(function* (
@@ -49,9 +49,7 @@ export const runDaemon = (wanted: Partial<Address>) =>
     yield* Effect.forkScoped(logged(keepSearchIndexed))
     yield* Effect.forkScoped(logged(onOwnStore(keepSynced)))
     yield* Effect.forkScoped(onOwnStore(warmUpExplorer))
-    yield* Effect.repeat(Effect.zipRight(rotateLog, readState), {
-      while: (found) => found?.pid === pid,
-      schedule: Schedule.spaced("250 millis"),
-    })
+    const isDismissed = Effect.map(readState, (found) => found?.pid !== pid)
+    yield* untilFolderShows(Effect.zipRight(rotateLog, isDismissed))
     return state
   }).pipe(Effect.scoped, inRealTime)
