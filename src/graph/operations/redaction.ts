@@ -10,13 +10,15 @@ const FREE_FORM = new Set(["properties", "extra", "metadata", "external_ids", "p
 const isKey = (text: string) =>
   /^[a-z_]+:\S+$/.test(text) && !text.includes("://") && (text.startsWith("claim:") || typeOf(text) !== "Observation")
 
-/** Redacts every string of a JSON value. It stops at a depth that validation, which comes next, refuses. */
+/** Redacts every string of a JSON value, and copies only the parts that change. It stops at a depth that validation, which comes next, refuses. */
 export const redactJson = (redact: Redact, json: unknown): unknown => {
   const seen = new Map<string, string>()
   // No token is this short, and most parts of keys are.
   const part = (value: string): string => (/^[\w-]{0,15}$/.test(value) ? value : redact(value))
   const text = (value: string): string => {
-    const safe = seen.get(value) ?? (isKey(value) ? value.split(":").map(part).join(":") : redact(value))
+    const known = seen.get(value)
+    if (known !== undefined) return known
+    const safe = isKey(value) ? value.split(":").map(part).join(":") : redact(value)
     seen.set(value, safe)
     return safe
   }
@@ -29,13 +31,20 @@ export const redactJson = (redact: Redact, json: unknown): unknown => {
     if (typeof value === "string") return text(value)
     if (typeof value !== "object" || value === null) return value
     if (depth === 2 * DEEPEST_OPERATION) return "[nested too deeply]"
-    if (Array.isArray(value)) return value.map((item) => walk(item, depth + 1, isFree))
-    const safe = Object.fromEntries(
-      Object.entries(value).map(([name, item]) => [
-        text(name),
-        isFree && typeof item === "string" ? named(name, item) : walk(item, depth + 1, isFree || FREE_FORM.has(name)),
-      ]),
-    )
+    if (Array.isArray(value)) {
+      const safe = value.map((item) => walk(item, depth + 1, isFree))
+      return safe.every((item, at) => item === value[at]) ? value : safe
+    }
+    // An instance, such as a `URL`, may hold text that only its `toJSON` shows.
+    let needsCopy = Object.getPrototypeOf(value) !== Object.prototype
+    const entries = Object.entries(value).map(([name, item]) => {
+      const safeName = text(name)
+      const safeItem =
+        isFree && typeof item === "string" ? named(name, item) : walk(item, depth + 1, isFree || FREE_FORM.has(name))
+      needsCopy ||= safeName !== name || safeItem !== item
+      return [safeName, safeItem] as const
+    })
+    const safe = needsCopy ? Object.fromEntries(entries) : value
     // In `{"name": "DB_PASSWORD", "value": "…"}` only the field beside it tells.
     return isFree && Object.keys(safe).some((name) => /value$/i.test(name)) ? redactValue(safe, text) : safe
   }

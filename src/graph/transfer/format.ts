@@ -41,19 +41,16 @@ export type Snapshot = typeof Snapshot.Type
 export const isCurrent = ({ replaced_at }: { readonly replaced_at: string | null }): boolean => replaced_at === null
 
 export const snapshotOf = (project: string, revisions: Revisions, subgraph_versions: Counts): Snapshot => {
-  const entry = <A>({ id, value, recorded_at, replaced_at }: Revision<A>) => ({
-    ...value,
-    revision: id,
-    recorded_at,
-    replaced_at,
-  })
+  // V8 takes several times as long over a spread with fields after it.
+  const entry = <A extends object>({ id, value, recorded_at, replaced_at }: Revision<A>) =>
+    Object.assign({}, value, { revision: id, recorded_at, replaced_at })
   const entities = revisions.entities.map(entry)
-  const claims = revisions.claims.map((each) => ({
-    ...entry(each),
-    ...(each.value.description === null && { fact: factOf(each.value) }),
-    source_refs: sourceRefsOf(each.value),
-    evidence_strength: truthClasses[each.value.truth].strength,
-  }))
+  const claims = revisions.claims.map((each) =>
+    Object.assign(entry(each), each.value.description === null && { fact: factOf(each.value) }, {
+      source_refs: sourceRefsOf(each.value),
+      evidence_strength: truthClasses[each.value.truth].strength,
+    }),
+  )
   return {
     format_version: "1",
     pot_id: project,
@@ -72,10 +69,15 @@ const scopeAmong = (scope: unknown): Claim["code_scope"] => (Schema.is(Claim.fie
 /** A snapshot's revisions as they would be in a project, and what is wrong with it. */
 export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Stamp) => {
   const problems: Array<string> = []
+  // A revision repeats its times, and so does the rest of its batch.
+  const instants = new Map<string, string | undefined>()
   const time = (text: string | null | undefined): string | null => {
-    const instant = text ? instantOf(text) : null
-    if (instant === undefined) problems.push(`"${text?.slice(0, 40)}" is not an ISO 8601 time`)
-    return instant ?? null
+    if (!text) return null
+    if (!instants.has(text)) {
+      instants.set(text, instantOf(text))
+      if (!instants.get(text)) problems.push(`"${text.slice(0, 40)}" is not an ISO 8601 time`)
+    }
+    return instants.get(text) ?? null
   }
   const claimEntries = [...snapshot.claims, ...(snapshot.replaced_claims ?? [])]
   const entityEntries = [...(snapshot.entities ?? []), ...(snapshot.replaced_entities ?? [])]

@@ -67,8 +67,11 @@ const ISO_8601 = /^([1-9]\d{3}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) 
 export const instantOf = (text: string): string | undefined => {
   const [, day, clock = "00:00", offset = "Z"] = ISO_8601.exec(text.trim()) ?? []
   const instant = Date.parse(`${day}T${clock}${offset.toUpperCase().replace(/^[+-]\d\d$/, "$&:00")}`)
-  const exists = !Number.isNaN(instant) && isoTime(Date.parse(`${day}`)).startsWith(`${day}`)
-  return exists && /^\d/.test(isoTime(instant)) ? isoTime(instant) : undefined
+  if (Number.isNaN(instant)) return undefined
+  const iso = isoTime(instant)
+  // `Date` takes 31 April for 1 May.
+  const exists = iso === text || isoTime(Date.parse(`${day}`)).startsWith(`${day}`)
+  return exists && /^\d/.test(iso) ? iso : undefined
 }
 
 export const timeIn = (
