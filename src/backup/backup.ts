@@ -1,6 +1,5 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
@@ -14,24 +13,25 @@ import {
   required,
   toggle,
 } from "../contract/mod.ts"
-import { byteSize, counted, isoNow, labelled, resolvePath, type Style, statOf } from "../platform/mod.ts"
+import { byteSize, counted, exists, isoNow, labelled, resolvePath, type Style, statOf } from "../platform/mod.ts"
 import { chosenBackend, stagingBeside } from "../project/mod.ts"
-import { copyTables, dataTables, LocalDatabases, Store, storeMigrations } from "../store/mod.ts"
+import { copyTables, countRows, dataTables, LocalDatabases, query, Store, storeMigrations } from "../store/mod.ts"
 import { copyCorpus, corpusErrors, inCorpus } from "../trace/mod.ts"
 import { Archives, ENTRIES, Manifest, Part, WouldReplace } from "./archive.ts"
 import { savedSettings } from "./settings.ts"
 
+const isSqlite = query((sql) => Effect.succeed(sql.onDialectOrElse({ sqlite: () => true, orElse: () => false })))
+
 /** Copies one snapshot of the store into a new SQLite file, whatever the backend. */
 const copyStore = Effect.fnUntraced(function* (path: string) {
-  const store = yield* Store
-  const copy = yield* (yield* LocalDatabases).open(path, storeMigrations)
+  const [store, { open, snapshot }] = [yield* Store, yield* LocalDatabases]
+  // SQLite copies a file of its own several times as fast as its rows can be copied.
+  const isFile = (yield* store.read(isSqlite)) && (yield* exists(store.location))
+  if (isFile) yield* snapshot(store.location, path)
+  const copy = yield* open(path, storeMigrations)
   const tables = yield* copy.read(dataTables(storeMigrations))
-  const rows = yield* copy.write(
-    Effect.flatMap(SqlClient, (to) =>
-      store.read(Effect.flatMap(SqlClient, (from) => copyTables(tables, { from, to }))),
-    ),
-  )
-  return { location: store.location, rows }
+  if (!isFile) yield* copy.write(query((to) => store.read(query((from) => copyTables(tables, { from, to })))))
+  return { location: store.location, rows: yield* copy.read(countRows(tables)) }
 }, Effect.scoped)
 
 /** Writes a backup in one step: a crash leaves the old file or the new. */

@@ -15,11 +15,12 @@ import {
   StoreNewer,
   toggle,
 } from "../contract/mod.ts"
-import { reindex, SearchIndex } from "../graph/mod.ts"
+import { reindexStore } from "../graph/mod.ts"
 import { counted, FileNotFound, isoNow, resolvePath, Strings } from "../platform/mod.ts"
 import { homePath, SET_ASIDE, stagingBeside } from "../project/mod.ts"
 import {
   copyTables,
+  countRows,
   type Database,
   dataTables,
   findColumn,
@@ -27,7 +28,6 @@ import {
   Store,
   storeMigrations,
   Text,
-  tablesInUse,
 } from "../store/mod.ts"
 import {
   corpusErrors,
@@ -87,19 +87,19 @@ const loadStore = Effect.fnUntraced(function* <E, R>(saved: Database, makeWay: E
       pg: () => to`set local idle_in_transaction_session_timeout = 0`,
       orElse: () => Effect.void,
     })
-    if ((yield* tablesInUse(all)).length > 0) yield* makeWay
-    for (const id of held) yield* (yield* SearchIndex).erase(id, "all")
+    if (Object.keys(yield* countRows(all)).length > 0) yield* makeWay
     const sharesAProject = held.some((id) => incoming.includes(id))
     const loaded = yield* saved.read(
       Effect.gen(function* () {
         const stores = { from: yield* SqlClient, to }
         const { keepsTable, keepSecrets, ...kept } = yield* authorityToKeep(stores, sharesAProject)
         const replaced = all.filter(({ name }) => !keepsTable(name))
-        const rows = yield* copyTables(replaced, stores)
+        yield* copyTables(replaced, stores)
+        const rows = yield* countRows(replaced)
         return { store: { location: store.location, rows }, ...kept, webhooks_stopped: yield* keepSecrets }
       }),
     )
-    for (const id of incoming) yield* reindex(id)
+    yield* reindexStore(incoming)
     return loaded
   })
   return yield* store.write(load)
@@ -147,7 +147,6 @@ export const restore = operation({
   errors: [...corpusErrors, BadUsage, FileNotFound, InvalidBackup, WouldReplace],
   run: Effect.fnUntraced(function* ({ file, only, force, message }) {
     const { join } = yield* Path
-
     const { progress } = yield* Feedback
     const isForced = force && message !== undefined
     const refuse = (why: string) =>

@@ -4,7 +4,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { noteGrowth } from "./inserts.ts"
 import type { Migration } from "./migrator.ts"
-import { findAll, hasRows, type Query, query, Text } from "./rows.ts"
+import { findAll, findNumber, type Query, query, Text } from "./rows.ts"
 
 type Row = Record<string, unknown>
 
@@ -55,28 +55,26 @@ const eachPage = (
       }),
   })
 
-/** Makes `to` hold exactly what `from` does, and counts each table's rows. Both must be in a transaction. */
+/** Makes `to` hold exactly what `from` does. Both must be in a transaction. */
 export const copyTables = Effect.fnUntraced(function* (
   tables: ReadonlyArray<StoreTable>,
   { from, to }: { readonly from: SqlClient; readonly to: SqlClient },
-): Effect.fn.Return<Readonly<Record<string, number>>, SqlError> {
+): Effect.fn.Return<void, SqlError> {
   for (const { name } of tables.toReversed()) yield* to`delete from ${to(name)}`
-  const counts: Record<string, number> = {}
   for (const table of tables) {
+    let added = 0
     yield* eachPage(from, table, (rows) => {
-      counts[table.name] = (counts[table.name] ?? 0) + rows.length
+      added += rows.length
       return to`insert into ${to(table.name)} ${to.insert(rows)}`
     })
-    yield* noteGrowth(to, table.name, counts[table.name] ?? 0)
+    yield* noteGrowth(to, table.name, added)
   }
-  return counts
 })
 
-/** The names of the tables that have a row. */
-export const tablesInUse = (tables: ReadonlyArray<StoreTable>): Query<ReadonlyArray<string>> =>
+/** The number of rows in each table that has any. */
+export const countRows = (tables: ReadonlyArray<StoreTable>): Query<Readonly<Record<string, number>>> =>
   query((sql) =>
-    Effect.filter(
-      tables.map(({ name }) => name),
-      (name) => hasRows`select 1 from ${sql(name)} limit 1`,
+    Effect.forEach(tables, ({ name }) =>
+      Effect.map(findNumber`select count(*) from ${sql(name)}`, (count) => [name, count] as const),
     ),
-  )
+  ).pipe(Effect.map((counts) => Object.fromEntries(counts.filter(([, count]) => count > 0))))

@@ -12,12 +12,11 @@ import { findClaims, loadHistory } from "../storage/revisions.ts"
 import { claimPages, driftedClaimIds, entityPages, idPages } from "../storage/scan.ts"
 import { SearchIndex } from "../storage/search-index.ts"
 
-/** Builds the search index and the look-up columns anew, and counts the revisions indexed. */
-export const reindex = Effect.fnUntraced(function* (project: string) {
+/** Indexes a project that has nothing in the search index, mends its look-up columns, and counts its revisions. */
+const fillIndex = Effect.fnUntraced(function* (project: string) {
   const drifted = yield* driftedClaimIds(project)
   const rewritten = yield* findClaims({ project, history: true }, { ids: drifted })
   yield* deleteRevisions(project, drifted)
-  yield* (yield* SearchIndex).erase(project, "all")
   let count = rewritten.length
   for (const ids of yield* idPages(project)) {
     const page = yield* loadHistory(project, { ids }, { ids })
@@ -27,6 +26,14 @@ export const reindex = Effect.fnUntraced(function* (project: string) {
   yield* insertRevisions(project, { entities: [], claims: rewritten })
   return count
 })
+
+/** Builds a project's search index and look-up columns anew, and counts the revisions indexed. */
+export const reindex = (project: string): Query<number, never, SearchIndex> =>
+  Effect.flatMap(SearchIndex, ({ erase }) => Effect.zipRight(erase(project, "all"), fillIndex(project)))
+
+/** The same for a whole store, which must have no projects but these. */
+export const reindexStore = (projects: ReadonlyArray<string>): Query<unknown, never, SearchIndex> =>
+  Effect.flatMap(SearchIndex, ({ clear }) => Effect.zipRight(clear, Effect.forEach(projects, fillIndex)))
 
 const reviseEntities = Effect.fnUntraced(function* (
   project: string,

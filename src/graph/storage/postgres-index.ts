@@ -43,4 +43,6 @@ export const postgresIndex: SearchIndex["Type"] = {
       (sql) => sql`delete from graph_search
         where project_id = ${project} ${ids === "all" ? sql`` : sql`and ${isAmong(sql, "id", ids)}`}`,
     ),
+
+  clear: query((sql) => sql`delete from graph_search`),
 }

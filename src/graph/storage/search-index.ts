@@ -34,6 +34,8 @@ export class SearchIndex extends Context.Tag("orlop/SearchIndex")<
     readonly ids: (project: string) => Query<ReadonlyArray<number>>
     /** Leaves no trace of the documents' terms in the index. */
     readonly erase: (project: string, ids: ReadonlyArray<number> | "all") => Query<void>
+    /** Erases every project's documents. One `erase` for each would rebuild the whole index as many times. */
+    readonly clear: Query<void>
   }
 >() {
   static readonly layerFts5: Layer.Layer<SearchIndex> = Layer.sync(this, () => fts5Index)
@@ -63,6 +65,9 @@ const rangeStart = (project: string) =>
   )
 
 const words = (field = "") => (field === "" ? [] : field.split(" "))
+
+/** A delete only adds a marker that repeats the terms. Building the index anew drops both. */
+const rebuild = query((sql) => sql`insert into graph_search (graph_search) values ('rebuild')`)
 
 export const fts5Index: SearchIndex["Type"] = {
   add: Effect.fnUntraced(function* (project, documents) {
@@ -124,7 +129,11 @@ export const fts5Index: SearchIndex["Type"] = {
         ids === "all" ? sql`rowid between ${start} and ${start + RANGE - 1}` : isAmong(sql, "rowid", rowids)
       return sql`delete from graph_search where ${doomed}`
     })
-    // A delete only adds a marker that repeats the terms. Building the index anew drops both.
-    yield* query((sql) => sql`insert into graph_search (graph_search) values ('rebuild')`)
+    yield* rebuild
   }),
+
+  clear: Effect.zipRight(
+    query((sql) => sql`delete from graph_search`),
+    rebuild,
+  ),
 }
