@@ -1,7 +1,7 @@
 // Going back to an earlier state of the same store must not bring back authority that was withdrawn since.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { findAll, Text } from "../store/mod.ts"
+import { findAll, findOne, hasRows, Num, Text } from "../store/mod.ts"
 
 /** The backup's store and this one, each in a transaction. */
 interface Stores {
@@ -9,21 +9,19 @@ interface Stores {
   readonly to: SqlClient
 }
 
-type Logged = { readonly seq: number; readonly data: string }
+const Logged = { seq: Num, data: Text }
 
 /** The engine's log only grows, so it tells whether two stores share a past, and which of them has gone further. */
 const engineLogs = Effect.fnUntraced(function* ({ from, to }: Stores) {
-  const [first] = yield* to<Logged>`select seq, data from engine_events order by seq limit 1`
-  const [last] = yield* to<Logged>`select seq, data from engine_events order by seq desc limit 1`
+  const [inBackup, here] = [Effect.provideService(SqlClient, from), Effect.provideService(SqlClient, to)]
+  const first = yield* here(findOne(Logged)`select seq, data from engine_events order by seq limit 1`)
+  const last = yield* here(findOne(Logged)`select seq, data from engine_events order by seq desc limit 1`)
   const isSaved = (event: typeof first) =>
     event
-      ? Effect.map(
-          from`select 1 from engine_events where seq = ${event.seq} and data = ${event.data}`,
-          (rows) => rows.length > 0,
-        )
+      ? inBackup(hasRows`select 1 from engine_events where seq = ${event.seq} and data = ${event.data}`)
       : Effect.succeed(false)
-  const later = yield* from`select 1 from engine_events where seq > ${last?.seq ?? 0} limit 1`
-  return { beginAlike: yield* isSaved(first), backupIsAhead: !last || (later.length > 0 && (yield* isSaved(last))) }
+  const hasLater = yield* inBackup(hasRows`select 1 from engine_events where seq > ${last?.seq ?? 0} limit 1`)
+  return { beginAlike: yield* isSaved(first), backupIsAhead: !last || (hasLater && (yield* isSaved(last))) }
 })
 
 const webhooksIn = (sql: SqlClient) =>

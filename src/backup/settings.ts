@@ -29,7 +29,7 @@ export const savedSettings: Effect.Effect<Manifest["settings"], Fault, KnownSett
     Object.fromEntries(all.filter(({ source }) => source === "config file").map(({ key, value }) => [key, value])),
 )
 
-/** Saves those of a backup's settings that have no value here, and names them. Its time limit never erases a home's own sessions. */
+/** Saves those of a backup's settings that have no value here, and names them. `trace.keep_days` is skipped where it would erase the home's own sessions. */
 export const adoptSettings = (saved: Manifest["settings"], hadSessions: boolean) =>
   Effect.gen(function* () {
     const keys = (yield* carried)

@@ -56,11 +56,11 @@ type Migrating<A> = Effect.Effect<A, SqlError | StoreNewer | StoreUnusable, SqlC
 export const pendingMigrations = (known: ReadonlyArray<Migration>): Migrating<ReadonlyArray<Migration>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const ledger = yield* sql.onDialectOrElse({
+    const table = yield* sql.onDialectOrElse({
       pg: () => sql`select 1 from pg_tables where schemaname = ${POSTGRES_SCHEMA} and tablename = 'migrations'`,
       orElse: () => sql`select 1 from sqlite_master where name = 'migrations'`,
     })
-    if (ledger.length === 0) return known
+    if (table.length === 0) return known
     const applied = yield* findColumn(Text)`select name from migrations`
     const unknown = applied.filter((name) => !known.some((migration) => migration.name === name))
     if (unknown.length > 0) {

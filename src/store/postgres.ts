@@ -24,7 +24,7 @@ import type { StoreClient } from "./transactions.ts"
 import { bracketed, classified, migrating, SAVEPOINT } from "./transactions.ts"
 
 /** Names what PostgreSQL (by SQLSTATE) or the network reported, and the way out. */
-export const postgresError = (location: string, error: unknown): StoreError => {
+const postgresError = (location: string, error: unknown): StoreError => {
   const cause = error instanceof SqlError ? error.cause : error
   if (cause instanceof DamagedRow) return cause.in(location, "load a backup with `orlop restore FILE`")
   const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""

@@ -20,7 +20,7 @@ interface Batch<Item, Result, E> {
  * Lets callers that come together share one `run`, so the busier a server is, the less each request costs it.
  * A batch takes items until it has a `turn` and a moment has passed, and so always runs after they came.
  */
-export const inBatches = <Item, Result, E, R>(
+export const batchingCalls = <Item, Result, E, R>(
   run: (items: ReadonlyArray<Item>) => Effect.Effect<Result, E, R>,
   turn: Effect.Semaphore = Effect.unsafeMakeSemaphore(1),
 ): ((item: Item) => Effect.Effect<Result, E, R>) => {

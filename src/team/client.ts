@@ -16,7 +16,7 @@ import {
   ServerUnreachable,
   TooLarge,
 } from "../contract/mod.ts"
-import { backoff, callHttp, inRealTime, ownZoneName } from "../platform/mod.ts"
+import { backoff, callHttp, inRealTime, ownZoneName, parseJson } from "../platform/mod.ts"
 import { Caller, layerOnServer, type Projects } from "../project/mod.ts"
 import type { Store } from "../store/mod.ts"
 import type { Login } from "./login.ts"
@@ -40,7 +40,7 @@ export const zoneFor = (operation: Description, input: unknown, now: number): st
   givenMarked(operation.input, input, "time").length > 0 ? ownZoneName(now) : undefined
 
 const answerIn = (url: string, status: number, text: string): Either.Either<unknown, Fault> => {
-  const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(text)))
+  const json = parseJson(text)
   if (status < 300 && json !== undefined) return Either.right(json)
   if (Schema.is(Reported)(json)) return Either.left(problemFrom(status, json))
   if (status === 413)

@@ -31,7 +31,7 @@ import {
   Repository,
 } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
-import { inBatches } from "./batches.ts"
+import { batchingCalls } from "./batches.ts"
 import { actorUnder, CurrentKey, denialOf, type Key, signedBy } from "./key.ts"
 import { keyedProjects } from "./keyed-projects.ts"
 import * as Keys from "./keys.ts"
@@ -70,7 +70,7 @@ export const makeGate: Effect.Effect<
     })
     return { keys, registry: yield* projects.about(joinFocus(parts)) }
   }, store.read)
-  const lookUp = inBatches(readAll, Effect.unsafeMakeSemaphore(LOOK_UPS_AT_ONCE))
+  const lookUp = batchingCalls(readAll, Effect.unsafeMakeSemaphore(LOOK_UPS_AT_ONCE))
   return Effect.fnUntraced(function* (credential, focus = {}) {
     if (typeof credential !== "string")
       return { key: credential, registry: (yield* lookUp({ by: credential, focus })).registry }

@@ -7,7 +7,7 @@ import { isoTime } from "../platform/mod.ts"
 import { findOne, Num, query, Store, Text, TextOrNull } from "../store/mod.ts"
 import { RequestIdReused } from "./errors.ts"
 
-export const RECEIPT_MS = 3_600_000
+const RECEIPT_MS = 3_600_000
 
 export interface Answer {
   readonly status: number

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { StoreFailed } from "../../src/contract/faults.ts"
 import { Store } from "../../src/store/mod.ts"
-import { inBatches } from "../../src/team/batches.ts"
+import { batchingCalls } from "../../src/team/batches.ts"
 import { commit, makeGate } from "../../src/team/mod.ts"
 import { ok } from "../graph/support.ts"
 import { newKey, scenario, served } from "../support/server.ts"
@@ -15,7 +15,9 @@ const together = (effects) => Effect.all(effects, { concurrency: "unbounded" })
 it.effect("a caller never shares a run that began before it came, and outlives the first caller", () =>
   Effect.gen(function* () {
     const [started, release] = [yield* Deferred.make(), yield* Deferred.make()]
-    const ask = inBatches((items) => Effect.as(Effect.zipRight(Deferred.succeed(started, true), release), items.join()))
+    const ask = batchingCalls((items) =>
+      Effect.as(Effect.zipRight(Deferred.succeed(started, true), release), items.join()),
+    )
     const [first, second] = [yield* Effect.fork(ask("a")), yield* Effect.fork(ask("b"))]
     yield* started
     const late = yield* Effect.fork(together([ask("c"), ask("d")]))
@@ -28,7 +30,7 @@ it.effect("a caller never shares a run that began before it came, and outlives t
 it.effect("a crowd is served in batches of a bounded size, each caller once", () =>
   Effect.gen(function* () {
     const batches = []
-    const ask = inBatches((items) => Effect.sync(() => batches.push(items)))
+    const ask = batchingCalls((items) => Effect.sync(() => batches.push(items)))
     const crowd = Array.from({ length: 150 }, (_, n) => n)
     yield* together(crowd.map(ask))
     expect(batches.map(({ length }) => length)).toEqual([64, 64, 22])

@@ -27,19 +27,22 @@ import {
 } from "../../trace/mod.ts"
 import { pageRead, repositoryOfProject } from "./shared.ts"
 
-/** One that is not on this machine, or a folder that stands for one. */
+/** Stands for a repository that is not on this machine, or for a folder that is in none. */
 const absentAt = (root: string, remote: string | null = null): Repository => ({
-  ...{ name: folderName(root), root, git_dir: `${root}/.git`, remote },
+  name: folderName(root),
+  root,
+  git_dir: `${root}/.git`,
+  remote,
+})
+
+const onDisk = Effect.fnUntraced(function* (folder: string | null) {
+  return folder && (yield* exists(folder)) ? Option.getOrUndefined(yield* identifyRepository(folder)) : undefined
 })
 
 /** A session's repository, and the tops that its paths may begin with: its own worktree's first. */
 const placeOf = Effect.fnUntraced(function* ({ cwd, git_dir, remote }: SessionRecord) {
   const root = git_dir ? rootOf(git_dir) : cwd
   if (root === null) return { repository: undefined, tops: [] }
-  const onDisk = (folder: string | null) =>
-    Effect.flatMap(folder === null ? Effect.succeed(false) : exists(folder), (isThere) =>
-      isThere && folder ? Effect.map(identifyRepository(folder), Option.getOrUndefined) : Effect.succeed(undefined),
-    )
   const repository = (yield* onDisk(root)) ?? absentAt(tidyFolder(root), remote)
   const isWorktree = cwd !== null && (!isUnder(cwd, root) || /worktrees?[\\/][^\\/]+$/.test(cwd))
   const worktree = (yield* onDisk(cwd))?.root ?? (isWorktree ? cwd : root)

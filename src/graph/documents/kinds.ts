@@ -17,7 +17,7 @@ export const INSTRUCTION_NAMES: ReadonlyArray<string> = [
   "CLAUDE.local.md",
 ]
 
-export const RULE_FOLDERS: ReadonlyArray<string> = [
+const RULE_FOLDERS: ReadonlyArray<string> = [
   ".claude/rules",
   ".cursor/rules",
   ".github/instructions",

@@ -27,7 +27,7 @@ export interface Ranked extends Passage {
   readonly worthOfLine: (line: string) => number
 }
 
-/** A decision record's date or status, which its title would make a match. */
+/** The section is only a decision record's date or status. It would match by the record's title, and say nothing. */
 const isOnlyALabel = (text: string, { heading, bodyStart, end }: Section): boolean =>
   /^status$/i.test(heading) || !/^(?![-* ]{0,4}(?:date|status|deciders)\b).*\w/im.test(text.slice(bodyStart, end))
 
@@ -88,13 +88,13 @@ const focusOf = (passage: Passage): number => {
 }
 
 const FOR_NEWCOMERS = /^(?:\.github\/|docs?\/)?(?:readme|contributing|develop(?:ment|ing)|hacking)\.\w+$/i
-/** What was true or planned once, and what stands in for a document. */
+/** Changelogs, plans, fixtures and examples, which do not say what holds today. */
 const OF_THE_PAST =
   /(?:^|\/)(?:change-?logs?|changes|history|release[-_]?notes|archived?|plans|fixtures|testdata|examples?)[/.]|\d{4}-\d\d-\d\d/i
 const ENDED = ["rejected", "deprecated", "superseded"]
 
-/** How far a file's word counts, at most 1. Instructions count most where they apply. */
-const standingOf = ({ path, kind }: DocumentFile, status: string | undefined, place: string): number => {
+/** How much a match in this file counts, at most 1. Instructions count most where they apply. */
+const authorityOf = ({ path, kind }: DocumentFile, status: string | undefined, place: string): number => {
   if (kind === "instructions") return folderRuledBy(path) === "" || isUnder(place, folderRuledBy(path)) ? 1 : 0.8
   if (kind === "decision") return ENDED.includes(status ?? "") ? 0.5 : 0.85
   return FOR_NEWCOMERS.test(path) ? 0.9 : OF_THE_PAST.test(path) ? 0.5 : 0.75
@@ -144,7 +144,7 @@ export const rankSections = Effect.fnUntraced(function* (
       const file = related[0]?.file
       if (!file) return []
       const status = file.kind === "decision" ? statusOf(file.text) : undefined
-      const standing = standingOf(file, status, place)
+      const standing = authorityOf(file, status, place)
       return related.map((passage) => {
         const length = Math.max(SHORTEST, (passage.to - passage.from) / USUAL_LENGTH)
         return {

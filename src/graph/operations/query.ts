@@ -33,7 +33,7 @@ import { itemLines } from "../text/item.ts"
 import { limitOf, Prose, readsMemory, scopeField, scopeIn, timeFields } from "./shared.ts"
 
 /** Reasons to check an answer before relying on it. */
-export const cautionsOf = Effect.fnUntraced(function* (
+const cautionsOf = Effect.fnUntraced(function* (
   moment: Moment,
   { lead, claims }: Topic,
 ): Effect.fn.Return<ReadonlyArray<string>, SqlError, SqlClient> {

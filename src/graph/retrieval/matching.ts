@@ -20,8 +20,8 @@ import {
   type Vantage,
 } from "../storage/revisions.ts"
 import { SearchIndex } from "../storage/search-index.ts"
-import { HAS_TEXT } from "./documents.ts"
 import { type Question, questionOf, relevanceOf, type Statistics, worthOf } from "./relevance.ts"
+import { HAS_TEXT } from "./searchable.ts"
 
 /** Ids read from the index for one question, shared among its terms. Each term gets a tenth at least. */
 const POSTINGS_BUDGET = 20_000

@@ -24,7 +24,7 @@ interface Sent<A> {
   readonly value: A
 }
 
-/** One key, as this clone and the remote have it. */
+/** One key's revisions, here and on the remote. */
 interface Versions<A> {
   readonly own: ReadonlyArray<Revision<A>>
   /** The revisions here that the remote lacks. */

@@ -1,10 +1,9 @@
 // An agent's rules wait for a person, and the accepted ones are out of its reach. Each function is a transaction's body.
 import * as Effect from "effect/Effect"
 import { CallerIsAgent, requirePerson } from "../../contract/mod.ts"
-import { unique } from "../../platform/mod.ts"
+import { same, unique } from "../../platform/mod.ts"
 import { isOver } from "../rules/dates.ts"
 import type { Claim, Entity } from "../rules/model.ts"
-import { same } from "../rules/mutation/memory.ts"
 import { isStanding, isStandingKey, isWaiting, STANDING, withWaiting } from "../rules/standing.ts"
 import { beginChange } from "../storage/heads.ts"
 import { recordChanges } from "../storage/recording.ts"
@@ -24,8 +23,8 @@ const restates = (claim: Claim, held: Claim): boolean => {
   return same(withWaiting(held, false), restated)
 }
 
-/** A claim as an agent may write it. */
-export const asAgents = (claim: Claim, now: string): Claim =>
+/** A claim as an agent may write it: a rule or decision is marked as waiting for a person. */
+export const asWrittenByAgent = (claim: Claim, now: string): Claim =>
   isStanding(claim) && !isOver(claim, now) ? withWaiting(claim, true) : claim
 
 /** What becomes of the caller's write. A person's stays as it is. Also names the accepted rules that it changes. */
@@ -43,7 +42,7 @@ export const review = Effect.fnUntraced(function* (project: string, now: string,
     ...news.flatMap(({ claim_key }) => held.get(claim_key) ?? []),
     ...valuesOf(yield* findClaims({ project }, { subjects: keys, predicates: STANDING })),
   ]
-  return { claims: news.map((claim) => asAgents(claim, now)), changesAccepted: acceptedAmong(touched, now) }
+  return { claims: news.map((claim) => asWrittenByAgent(claim, now)), changesAccepted: acceptedAmong(touched, now) }
 })
 
 /** The accepted rules and decisions that these claims state. */

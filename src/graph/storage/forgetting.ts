@@ -124,7 +124,7 @@ const survivorsOf = Effect.fnUntraced(function* (
     const value = { ...revision.value, ...changes }
     if (JSON.stringify(value) !== JSON.stringify(revision.value)) kept.push({ ...revision, value })
   }
-  const survivors = { entities: [] as Revision<Entity>[], claims: [] as Revision<Claim>[] }
+  const survivors: { entities: Array<Revision<Entity>>; claims: Array<Revision<Claim>> } = { entities: [], claims: [] }
   yield* claimPages({ project, history: true }, (page) => {
     for (const revision of page.filter(({ value }) => !keys.has(value.claim_key))) {
       const { description, properties, superseded_by_object, supersession_reason } = revision.value

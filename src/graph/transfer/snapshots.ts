@@ -9,7 +9,7 @@ import { Strings } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { InvalidSnapshot } from "../errors.ts"
 import { DEEPEST_OPERATION } from "../rules/ontology.ts"
-import { asAgents, guardAccepted, review } from "../standing/review.ts"
+import { asWrittenByAgent, guardAccepted, review } from "../standing/review.ts"
 import { loadErasures } from "../storage/erasures.ts"
 import { beginChange, bumped, loadHead, saveHead } from "../storage/heads.ts"
 import { insertRevisions, recordChanges } from "../storage/recording.ts"
@@ -76,7 +76,7 @@ export const load = Effect.fnUntraced(function* (project: string, given: Snapsho
   // A history from the future would put every later write after it.
   if (head.last_id === 0 && [...all.entities, ...all.claims].every(({ recorded_at }) => recorded_at <= now)) {
     const isAgent = yield* CallerIsAgent
-    const claimsIn = all.claims.map((each) => (isAgent ? { ...each, value: asAgents(each.value, now) } : each))
+    const claimsIn = all.claims.map((each) => (isAgent ? { ...each, value: asWrittenByAgent(each.value, now) } : each))
     yield* insertRevisions(project, { entities: all.entities, claims: claimsIn })
     const moved = bumped(head.versions, new Set(claims.map(({ value }) => value.subgraph)))
     const versions = Object.entries({ ...moved, ...snapshot.subgraph_versions }).map(([name, version]) => [

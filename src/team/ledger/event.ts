@@ -52,11 +52,13 @@ export const LedgerSource = Schema.Struct({
 })
 export type LedgerSource = typeof LedgerSource.Type
 
-export const Token = Schema.String.pipe(Schema.filter((text) => /^\d{1,15}$/.test(text) || "is not a ledger's cursor"))
+export const CursorToken = Schema.String.pipe(
+  Schema.filter((text) => /^\d{1,15}$/.test(text) || "is not a ledger's cursor"),
+)
 
 export const Page = Schema.Struct({
   events: Schema.Array(LedgerEvent),
-  next_cursor: Schema.Struct({ source_id: StringOrNull, token: Token }),
+  next_cursor: Schema.Struct({ source_id: StringOrNull, token: CursorToken }),
   has_more: Schema.Boolean,
 })
 export type Page = typeof Page.Type

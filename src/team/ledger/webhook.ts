@@ -47,7 +47,8 @@ export const receiveWebhook = Effect.fnUntraced(function* <E>(
   if (name === "" || !Schema.is(NewEvent)(event))
     return yield* new BadUsage({ message: "X-GitHub-Delivery or X-GitHub-Event is missing, or is not GitHub's" })
 
-  const project = (yield* (yield* Projects).registry).projects.find(({ id }) => id === source.project_id)
+  const { projects } = yield* (yield* Projects).about({ refs: [source.project_id] })
+  const project = projects.find(({ id }) => id === source.project_id)
   if (project) yield* requireOpen(project)
   const redact = yield* loadRedact
   const events = name === "ping" ? [] : [fitToKeep(redact)(event)]

@@ -15,7 +15,7 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { columns, DAY_MS, isoTime, parseDuration } from "../../platform/mod.ts"
+import { columns, DAY_MS, isoTime, parseDuration, unique } from "../../platform/mod.ts"
 import { Caller, foldName, NoProject, Projects, projectErrors, type Registry } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ApiKeyNotFound, KeyExists } from "../errors.ts"
@@ -83,7 +83,7 @@ export const create = operation({
     const { key, secret } =
       all_projects || (grant.role === "admin" && !isLimited)
         ? yield* (yield* Store).write(issue(null))
-        : yield* projects.write((project) => issue([...new Set([project, ...others].map(({ id }) => id))]))
+        : yield* projects.write((project) => issue(unique([project, ...others].map(({ id }) => id))))
     return { key: secret, ...viewOf(key, yield* projects.registry) }
   }),
   render: (created, style) => [

@@ -19,7 +19,7 @@ import { Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { LedgerSourceNotFound } from "../errors.ts"
 import { atLedger, savedBinding, through } from "../ledger/binding.ts"
-import { headlineOf, type LedgerEvent, Page, Token } from "../ledger/event.ts"
+import { CursorToken, headlineOf, type LedgerEvent, Page } from "../ledger/event.ts"
 import { filterText, matcherOf, parseFilter } from "../ledger/filter.ts"
 import * as Ledger from "../ledger/storage.ts"
 import { ledgerErrors, projectToRead } from "./ledger-shared.ts"
@@ -37,7 +37,7 @@ const searchFields = Schema.Struct({
   since: timeField("from this date or time, or this long ago: 7d", NonBlank),
   until: timeField("up to the end of this date, or this time", NonBlank),
   filter,
-  cursor: optional(Token, "go on after the page that gave this token"),
+  cursor: optional(CursorToken, "go on after the page that gave this token"),
   limit,
 })
 
@@ -137,10 +137,10 @@ export const pull = operationWithLocalStep({
         const name = { project_id: id, source_id, terms: filterText(terms) }
         const after = yield* Ledger.cursorAt(name)
         const page = fetched ?? (yield* Ledger.readPage(id, { source_id, after, limit, matches: matcherOf(terms) }))
-        const landed = yield* Effect.forEach(page.events, (event) => Inbox.add(id, itemOf(event), redact))
+        const outcomes = yield* Effect.forEach(page.events, (event) => Inbox.add(id, itemOf(event), redact))
         const position = Math.max(after, Number(page.next_cursor.token))
         yield* Ledger.saveCursor(name, position)
-        const added = landed.flatMap(({ item, outcome }) => (outcome === "added" ? item.id : []))
+        const added = outcomes.flatMap(({ item, outcome }) => (outcome === "added" ? item.id : []))
         return { ...page, next_cursor: { source_id, token: String(position) }, added }
       }),
     )

@@ -1,4 +1,4 @@
-// What each clone says of itself. Only that clone writes it, so its last word holds.
+// What each clone says of itself: its name, its id tag and its costs. Only that clone writes them, so the last record holds.
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Totals } from "../../model/mod.ts"

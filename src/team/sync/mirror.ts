@@ -124,7 +124,7 @@ const inMirror = Effect.fnUntraced(function* (place: Place, args: ReadonlyArray<
   return yield* diskFaultIn(message) ?? new IoFailed({ message: `${message}; try again` })
 })
 
-/** A remote that denies access says so in the words of a folder that does, so only those about the mirror count. */
+/** "Permission denied" may be about the remote or about this disk, so it is a disk fault only if it names the mirror. */
 const unreachable = ({ gitDir, remote, seconds }: Place, exitCode: number | null, output: string) => {
   if (output.includes("No space left")) return diskFull(`cannot sync with ${remote.url}`)
   const why = exitCode === null ? `no answer in ${seconds} seconds` : gitsWords(output)
@@ -153,7 +153,7 @@ const FETCH = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no
 const DAMAGED =
   /not a git repository: '.*mirror|bad object|is corrupt|object file .* is empty|unresolved deltas|unable to read/
 
-/** Reading git's own note of it spares a process. */
+/** The commit that was just fetched. Reading `FETCH_HEAD` spares a process. */
 const fetchedCommit = Effect.fnUntraced(function* (place: Place) {
   const noted = /^[0-9a-f]{40,}/.exec(yield* textOfFile((yield* Path).join(place.gitDir, "FETCH_HEAD")))?.[0]
   return noted ?? (yield* inMirror(place, ["rev-parse", FETCHED])).trim()
@@ -180,7 +180,7 @@ export const filesAdded = Effect.fnUntraced(function* (place: Place, from: strin
     : undefined
 })
 
-/** None if the ref is at something other than a commit. */
+/** Every file of a commit. None if the ref is at something other than a commit. */
 export const filesAt = (place: Place, commit: string) =>
   Effect.map(runGit(place, ["ls-tree", "-r", "-z", "--full-tree", `${commit}^{commit}`]), ({ stdout }) =>
     Array.from(stdout.matchAll(/\d+ \w+ (\w+)\t([^\0]*)\0/g), ([, blob = "", path = ""]): Entry => ({ path, blob })),
@@ -240,6 +240,6 @@ export const pushFiles = Effect.fnUntraced(function* (place: Place, { expected, 
   })
 })
 
-/** Each sync leaves a few small files. */
+/** Packs the few small files that each sync leaves in the mirror. */
 export const pack = (place: Place) =>
   Effect.ignore(runGit(place, ["repack", "-a", "-d", "-q", "--no-write-bitmap-index"]))

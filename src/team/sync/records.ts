@@ -65,7 +65,7 @@ const schemaByKind = new Map<string, Schema.Schema.AnyNoContext>(Object.entries(
 
 const NEWER = "it is from a newer Orlop; upgrade, and it will be read"
 
-export const recordIn = (value: unknown): Either.Either<SyncRecord, string> => {
+const recordIn = (value: unknown): Either.Either<SyncRecord, string> => {
   if (!Predicate.isRecord(value) || typeof value.v !== "number" || typeof value.kind !== "string")
     return Either.left("it is not a record")
   if (nestsDeeperThan(DEEPEST, value)) return Either.left(`it nests more than ${DEEPEST} levels deep`)

@@ -37,7 +37,7 @@ export const remotesAt = Effect.fnUntraced(function* (folder: string) {
   const printed = (yield* exists(folder)) ? yield* askGit(folder, ...asking) : null
   const entries = Array.from((printed ?? "").matchAll(/([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g))
   const all = entries.map(([, , key = "", value = "true"]): Setting => [key, value])
-  // A token may change from one day to the next, and chooses neither a program nor a host.
+  // Extra headers are left out of the route: their token may change daily, and they choose neither a program nor a host.
   const local = entries.flatMap(([, scope, key = "", value = ""]) =>
     (scope === "local" || scope === "worktree") && !key.endsWith(".extraheader") ? { key, value } : [],
   )

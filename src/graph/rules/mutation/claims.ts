@@ -1,12 +1,12 @@
 // How a batch states and ends claims.
 
-import { DAY_MS, unique } from "../../../platform/mod.ts"
+import { DAY_MS, same, unique } from "../../../platform/mod.ts"
 import { endOf, isOver, startOf } from "../dates.ts"
 import { claimKey } from "../keys.ts"
 import type { Claim } from "../model.ts"
 import { predicates, truthClasses } from "../ontology.ts"
 import { isRule } from "../standing.ts"
-import { type Memory, report, same } from "./memory.ts"
+import { type Memory, report } from "./memory.ts"
 import type { ClaimDraft, Ending, Relation, Step } from "./steps.ts"
 
 const NEVER = "9999"

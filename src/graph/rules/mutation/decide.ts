@@ -19,7 +19,11 @@ export interface Outcome {
 
 /** The stored claims that `decide` must be given: by key, by subject and predicate, and by either end. */
 export const claimsNeeded = (steps: ReadonlyArray<Step>, entities: Entities, project: string) => {
-  const needed = { keys: [] as string[], relations: [] as Relation[], around: [] as string[] }
+  const needed: { keys: Array<string>; relations: Array<Relation>; around: Array<string> } = {
+    keys: [],
+    relations: [],
+    around: [],
+  }
   for (const step of steps) {
     if (step._tag === "Assert") {
       const claim = redirected(entities, step.claim)

@@ -1,11 +1,11 @@
 // How a batch revises and merges entities.
 
-import { unique } from "../../../platform/mod.ts"
+import { same, unique } from "../../../platform/mod.ts"
 import { bodyOf } from "../keys.ts"
 import { displayName, type Entity, survivorOf } from "../model.ts"
 import { typeOf } from "../ontology.ts"
 import { endClaim, writeClaim } from "./claims.ts"
-import { type Memory, redirected, report, same } from "./memory.ts"
+import { type Memory, redirected, report } from "./memory.ts"
 import type { ClaimDraft, EntityDraft, Step } from "./steps.ts"
 
 export const reviseEntity = (memory: Memory, next: Entity): void => {

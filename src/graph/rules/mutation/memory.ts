@@ -1,5 +1,4 @@
 // Memory as a batch has changed it so far. Each step of the batch works on this copy.
-import * as Struct from "effect/Struct"
 import { type Claim, type Entity, endsOf, type Issue, survivorOf } from "../model.ts"
 import type { Relation, Step } from "./steps.ts"
 
@@ -59,10 +58,6 @@ export const workingCopy = (stored: State, stamp: Stamp): Memory => ({
 
 export const report = (memory: Memory, severity: Issue["severity"], { index }: Step, code: string, message: string) =>
   void memory.issues.push({ code, message, severity, op_index: index })
-
-/** Equal field by field, in whatever order the fields stand. */
-export const same = <A extends object>(a: A, b: A): boolean =>
-  Struct.keys(a).every((field) => JSON.stringify(a[field]) === JSON.stringify(b[field]))
 
 /** The relation between the entities that its ends were merged into. */
 export const redirected = <A extends Relation>(entities: Entities, relation: A): A => ({

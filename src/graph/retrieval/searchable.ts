@@ -1,3 +1,4 @@
+// The terms that the search index holds for a claim or an entity.
 import { bodyOf } from "../rules/keys.ts"
 import { type Claim, displayName, type Entity, type Properties } from "../rules/model.ts"
 import { type Document, documentOf, termsOf } from "./terms.ts"
