@@ -13,7 +13,17 @@ import {
   required,
   toggle,
 } from "../contract/mod.ts"
-import { byteSize, counted, exists, isoNow, labelled, resolvePath, type Style, statOf } from "../platform/mod.ts"
+import {
+  byteSize,
+  counted,
+  deletePath,
+  exists,
+  isoNow,
+  labelled,
+  resolvePath,
+  type Style,
+  statOf,
+} from "../platform/mod.ts"
 import { chosenBackend, stagingBeside } from "../project/mod.ts"
 import { copyTables, countRows, dataTables, LocalDatabases, query, Store, storeMigrations } from "../store/mod.ts"
 import { copyCorpus, corpusErrors, inCorpus } from "../trace/mod.ts"
@@ -22,15 +32,23 @@ import { savedSettings } from "./settings.ts"
 
 const isSqlite = query((sql) => Effect.succeed(sql.onDialectOrElse({ sqlite: () => true, orElse: () => false })))
 
+/** Says whether SQLite could copy the store's file whole, which is several times as quick as copying its rows. */
+const copyFile = Effect.fnUntraced(function* (path: string) {
+  const store = yield* Store
+  if (!(yield* store.read(isSqlite)) || !(yield* exists(store.location))) return false
+  return yield* (yield* LocalDatabases).snapshot(store.location, path).pipe(
+    Effect.as(true),
+    // If only an index is damaged, the rows can still be saved.
+    Effect.catchTag("store_damaged", () => Effect.as(deletePath(path), false)),
+  )
+})
+
 /** Copies one snapshot of the store into a new SQLite file, whatever the backend. */
 const copyStore = Effect.fnUntraced(function* (path: string) {
-  const [store, { open, snapshot }] = [yield* Store, yield* LocalDatabases]
-  // SQLite copies a file of its own several times as fast as its rows can be copied.
-  const isFile = (yield* store.read(isSqlite)) && (yield* exists(store.location))
-  if (isFile) yield* snapshot(store.location, path)
-  const copy = yield* open(path, storeMigrations)
+  const [store, isCopied] = [yield* Store, yield* copyFile(path)]
+  const copy = yield* (yield* LocalDatabases).open(path, storeMigrations)
   const tables = yield* copy.read(dataTables(storeMigrations))
-  if (!isFile) yield* copy.write(query((to) => store.read(query((from) => copyTables(tables, { from, to })))))
+  if (!isCopied) yield* copy.write(query((to) => store.read(query((from) => copyTables(tables, { from, to })))))
   return { location: store.location, rows: yield* copy.read(countRows(tables)) }
 }, Effect.scoped)
 

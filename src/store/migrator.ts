@@ -9,7 +9,7 @@ export interface Migration {
   readonly name: string
   /** Each is written once, with SQLite's column types, or else for each dialect that needs it. */
   readonly statements: ReadonlyArray<string | { readonly sqlite?: string; readonly pg?: string }>
-  /** Tables that only index others. A backup leaves them out, and a restore must build them again. */
+  /** Tables that only index others. A restore does not copy them, but builds them again. */
   readonly indexTables?: ReadonlyArray<string>
 }
 

@@ -97,6 +97,24 @@ it("every table of the schema moves to another home, where search works and ids 
   expect((await to.ok("task", "add", "Next")).id).toBe("default-601")
 })
 
+it("a store with a damaged index is still saved whole, and every project can be searched afterwards", async () => {
+  const [from, to] = [machine(), machine()]
+  const projects = ["shop", "blog"]
+  for (const name of projects) {
+    await from.ok("project", "create", name)
+    await from.ok("record", "--project", name, "--type", "preference", "--summary", "Decode pictures in tiles")
+  }
+  const before = contents(from.database)
+  const [page, size] = withSqlite(from.database, (database) => [
+    database.prepare("select rootpage from sqlite_master where name = 'graph_claims_by_key'").pluck().get(),
+    database.pragma("page_size", { simple: true }),
+  ])
+  writeFileSync(from.database, readFileSync(from.database).fill(0xff, (page - 1) * size, page * size))
+  await to.ok("restore", await from.backup())
+  expect(contents(to.database)).toEqual(before)
+  for (const name of projects) expect((await to.ok("search", "--project", name, "tiled picture")).items).toHaveLength(1)
+})
+
 describe.skipIf(!hasPostgres)("with PostgreSQL", () => {
   it("every table goes there and comes back the same", async () => {
     const url = await freshDatabase()
