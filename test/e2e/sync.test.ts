@@ -210,12 +210,15 @@ it("reaches a remote over HTTP with the repository's own credentials, and asks f
   await ada.ok("task add Work")
   const askpass = join(ada.folder, "askpass")
   writeFileSync(askpass, '#!/bin/sh\necho "$1" >> "$0.asked"\n', { mode: 0o755 })
-  for (const env of [{ SSH_ASKPASS: askpass }, { GIT_ASKPASS: askpass }, {}]) {
+  for (const env of [{ SSH_ASKPASS: askpass }, {}]) {
     if (Object.keys(env).length === 0) git(ada.cwd, "config", "core.askPass", askpass)
     const { exitCode, json } = await ada.run("sync init --yes", env)
     expect([exitCode, json().message]).toEqual([69, expect.stringContaining("terminal prompts disabled")])
   }
   expect(readdirSync(ada.folder)).not.toContain("askpass.asked")
+  const editor = join(ada.folder, "editor-askpass")
+  writeFileSync(editor, '#!/bin/sh\ncase "$1" in Username*) echo ada;; *) echo sesame;; esac\n', { mode: 0o755 })
+  expect((await ada.run("sync init", { GIT_ASKPASS: editor })).exitCode).toBe(2)
   git(ada.cwd, "config", "credential.helper", "!printf 'username=ada\\npassword=sesame\\n' #")
   expect((await ada.ok("sync init --yes")).sent.tasks).toBe(1)
   expect([...headers]).toEqual(["shop"])

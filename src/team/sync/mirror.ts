@@ -37,10 +37,9 @@ const OWN_SETTINGS = Object.entries({
 const OF_ANOTHER_REPOSITORY =
   /^GIT_(?:DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|PREFIX|QUARANTINE_PATH|SHALLOW_FILE|GRAFT_FILE|\w*OBJECT_DIRECTOR\w+)$/
 
-/** Hooks and the daemon sync too, and nobody is there to answer. An empty `GIT_ASKPASS` also overrides `core.askPass`. */
+/** Agents and the daemon sync too, and nobody is there to answer. */
 const NO_PROMPTS = {
   GIT_TERMINAL_PROMPT: "0",
-  GIT_ASKPASS: "",
   GCM_INTERACTIVE: "never",
   SSH_ASKPASS: "",
   SSH_ASKPASS_REQUIRE: "never",
@@ -92,6 +91,8 @@ const runGit = Effect.fnUntraced(function* (
         ...Object.fromEntries([...inherited, ...variables]),
         GIT_CONFIG_COUNT: `${first + settings.length}`,
         ...NO_PROMPTS,
+        // Editors and CI hand git its credentials through this. An empty one keeps git from a desktop's password dialog.
+        GIT_ASKPASS: env.GIT_ASKPASS ?? "",
         // Failures are told apart by git's words for them.
         LC_ALL: "C",
       },
