@@ -67,7 +67,7 @@ describe("choosing what to read", () => {
       const whole = JSON.stringify({ agent: { name: "a", version: "1" }, steps })
       const convert = (text) => orlop(["trace", "convert", put(join(cwd, "run.json"), text)])
       expect((yield* convert(whole)).json.error).toBe("invalid_trajectory")
-      expect((yield* convert(whole.slice(0, -1))).json.message).toContain("is not valid JSON")
+      expect((yield* convert(whole.slice(0, -1))).json.message).toContain("is not JSON")
     }),
   )
 })

@@ -63,7 +63,7 @@ it.effect(
       ["a.jsonl", Buffer.from(`\ufeff${lines}`, "utf16le"), "UTF-8"],
       ["a.json", Buffer.from(`\ufeff${exported}`, "utf16le"), "UTF-8"],
       ["a.json", Buffer.from(exported, "latin1"), "utf-8"],
-      ["a.json", exported.replace("[]", "[],"), "is not valid JSON"],
+      ["a.json", exported.replace("[]", "[],"), "is not JSON"],
       ["a.json", `[${exported}]`, "is not one JSON object"],
       ["a.json", '{"name": "a package"}', "in no format that Orlop reads"],
     ]) {
@@ -72,6 +72,18 @@ it.effect(
     }
     const { json } = yield* orlop(["config", "set", "prices", '{"m": {"input": 1, "output": 2},}'])
     expect(json.message).toContain("is not valid JSON")
+  }),
+)
+
+it.effect(
+  "a syntax error is named without quoting the file, which may hold a secret there",
+  onMachine(function* ({ cwd }) {
+    const file = put(join(cwd, "a.json"), '{"password": hunter2, "messages": []}')
+    for (const action of ["import", "convert", "validate"]) {
+      const refusal = yield* orlop(["trace", action, file])
+      expect(refusal).toMatchObject({ exitCode: 65, json: { message: expect.stringContaining("is not JSON") } })
+      expect(JSON.stringify(refusal)).not.toContain("hunter2")
+    }
   }),
 )
 

@@ -2,7 +2,7 @@ import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import { isNotNullable, isRecord } from "effect/Predicate"
 import { type Issue, issueAt, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
-import { objectOf } from "../../platform/mod.ts"
+import { jsonIn, objectOf, parseJson } from "../../platform/mod.ts"
 import { Trajectory } from "./schema.ts"
 
 /** How deep objects and lists may nest, in embedded trajectories and free-form fields alike. */
@@ -115,11 +115,9 @@ export const validateTrajectory = (json: unknown): Validation => {
 /** Like `validateTrajectory`, from a file's text. A v2.0 file has a record on each line, so it is not one JSON value. */
 export const validateTrajectoryText = (text: string): Validation => {
   const trimmed = text.trim()
-  return Either.match(Either.try({ try: (): unknown => JSON.parse(trimmed), catch: String }), {
-    onRight: validateTrajectory,
-    onLeft: (reason) =>
-      /^\{.*"ATIF-v2\.\d/.test(trimmed)
-        ? rejected(V2_DRAFT)
-        : rejected(issueAt([], `is not one JSON value: ${reason.replace("SyntaxError: ", "")}`)),
-  })
+  // ATIF may nest deeper than `jsonIn` allows, so that is asked only what is wrong with a text that does not parse.
+  const json = parseJson(trimmed)
+  if (json !== undefined) return validateTrajectory(json)
+  if (/^\{.*"ATIF-v2\.\d/.test(trimmed)) return rejected(V2_DRAFT)
+  return Either.match(jsonIn(trimmed), { onLeft: (why) => rejected(issueAt([], why)), onRight: validateTrajectory })
 }

@@ -123,7 +123,7 @@ describe("validateTrajectoryText", () => {
   )
 
   it("says when a file is not JSON", () => {
-    expect(validateTrajectoryText('{"agent":').issues[0].message).toContain("is not one JSON value")
+    expect(validateTrajectoryText('{"agent":').issues[0].message).toContain("is not JSON")
   })
 })
 

@@ -4,8 +4,16 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
-import { command, ioFailed, messageOf } from "../../../contract/mod.ts"
-import { FileNotFound, InvalidFile, namesInFolder, readUserText, resolvePath, slashed } from "../../../platform/mod.ts"
+import { command, ioFailed } from "../../../contract/mod.ts"
+import {
+  FileNotFound,
+  InvalidFile,
+  jsonIn,
+  namesInFolder,
+  readUserText,
+  resolvePath,
+  slashed,
+} from "../../../platform/mod.ts"
 import { FORMAT_NAMES, loadAgents, NOT_READ, usualAgent } from "../../agents/mod.ts"
 import { type Agent, isUuid, named, writerOf } from "../../convert/agent.ts"
 import { UnknownFormat } from "../../errors.ts"
@@ -58,10 +66,7 @@ const companionsOf = Effect.fnUntraced(function* (agent: Agent, main: SourceFile
 const whyNoRecords = (typed: string) =>
   /\.json$/i.test(typed)
     ? Effect.map(readUserText(typed), (text) =>
-        Either.match(Either.try({ try: (): unknown => JSON.parse(text), catch: messageOf }), {
-          onLeft: (reason) => `is not valid JSON: ${reason}`,
-          onRight: () => `is not one JSON object, and so ${NOT_READ}`,
-        }),
+        Either.merge(Either.map(jsonIn(text), () => `is not one JSON object, and so ${NOT_READ}`)),
       )
     : Effect.succeed(`${NOT_READ}. A transcript is UTF-8 text with one JSON object on each line`)
 
