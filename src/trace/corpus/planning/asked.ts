@@ -3,21 +3,17 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import type { StoreError } from "../../../contract/mod.ts"
-import { command } from "../../../contract/mod.ts"
-import type { Machine } from "../../../platform/mod.ts"
-import { FileNotFound, InvalidFile, resolvePath, statOf } from "../../../platform/mod.ts"
+import { command, type StoreError } from "../../../contract/mod.ts"
+import { FileNotFound, InvalidFile, type Machine, resolvePath, statOf, unique } from "../../../platform/mod.ts"
 import { findColumn, Text } from "../../../store/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
 import { isDatabaseName } from "../../convert/agent.ts"
-import type { AmbiguousSession, SessionNotFound } from "../../errors.ts"
-import { UnknownFormat } from "../../errors.ts"
+import { type AmbiguousSession, type SessionNotFound, UnknownFormat } from "../../errors.ts"
 import { matchId, storedIds } from "../../storage/sessions.ts"
-import type { Corpus } from "../corpus.ts"
-import { readCatalog } from "../corpus.ts"
+import { type Corpus, readCatalog } from "../corpus.ts"
 import type { Unreadable } from "../job.ts"
 import type { Transcripts } from "../transcripts.ts"
-import { identified } from "./candidates.ts"
+import { identified, isInUnknownFormat } from "./candidates.ts"
 import { discover, isWithin, type Where } from "./discovery.ts"
 
 const hasSourcesIn = (root: string) =>
@@ -48,7 +44,7 @@ export const refuseUnknownFormats = Effect.fnUntraced(function* (
   unreadable: ReadonlyArray<Unreadable>,
 ): Effect.fn.Return<void, UnknownFormat | StoreError, Corpus | Path | Machine> {
   const [first] = unreadable
-  const areUnknown = unreadable.every(({ reason }) => reason.endsWith(NOT_READ))
+  const areUnknown = unreadable.every(isInUnknownFormat)
   if (!first || !areUnknown || (yield* hasSourcesIn(yield* resolvePath(typed)))) return
   const others = unreadable.length > 1 ? `. The same goes for the rest of ${typed}` : ""
   return yield* new UnknownFormat({ message: `${first.path} ${NOT_READ}${others}` })
@@ -64,7 +60,7 @@ export const askedSessions = Effect.fnUntraced(function* (
   Corpus | Transcripts | Machine | Path
 > {
   const onDisk = yield* Effect.allSuccesses([...(yield* discover(where)).candidates.values()].map(identified))
-  const ids = [...new Set([...onDisk.map(({ session }) => session), ...(yield* storedIds)])]
+  const ids = unique([...onDisk.map(({ session }) => session), ...(yield* storedIds)])
   const parts = typed.split(",").flatMap((part) => part.trim() || [])
   return yield* Effect.forEach(parts, (part) => matchId(part, ids))
 })

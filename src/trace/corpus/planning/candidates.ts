@@ -1,8 +1,7 @@
 // A file that was found becomes a source to read once its agent and its session are known.
 
 import * as Effect from "effect/Effect"
-import type { JsonObject } from "../../../platform/mod.ts"
-import { slashed } from "../../../platform/mod.ts"
+import { type JsonObject, slashed } from "../../../platform/mod.ts"
 import { loadAgent, loadAgents, NOT_READ } from "../../agents/mod.ts"
 import { type Agent, type Recognised, writerOf } from "../../convert/agent.ts"
 import type { FoundFile, ListedThread, SourceFile, Unreadable } from "../job.ts"
@@ -13,6 +12,11 @@ export interface Candidate extends FoundFile {
   readonly agent: Agent
   readonly recognised: Recognised
 }
+
+export const inUnknownFormat = (path: string): Unreadable => ({ path, reason: `it ${NOT_READ}` })
+
+/** Worker threads report a file by a sentence, so the sentence is what tells. */
+export const isInUnknownFormat = ({ reason }: Unreadable): boolean => reason.endsWith(NOT_READ)
 
 const BY_ITS_RECORDS: Recognised = { role: "transcript", session: null }
 
@@ -77,7 +81,7 @@ const agentShownIn = Effect.fnUntraced(function* (file: FoundFile, isStray: bool
     return yield* Effect.fail({ path: file.path, reason: "it is an ATIF trajectory, which `trace import` reads" })
   }
   if (agent || !records.some((record) => !isStray || holdsConversation(record))) return agent
-  return yield* Effect.fail({ path: file.path, reason: `it ${NOT_READ}` })
+  return yield* Effect.fail(inUnknownFormat(file.path))
 })
 
 /** A candidate whose agent was guessed from its path, with the agent that wrote it. */
@@ -129,7 +133,7 @@ export const sourceFile = (candidate: Candidate, session: string): SourceFile =>
 }
 
 /** The session that a file names: by its path, else by its records, else one of its own. */
-const named = Effect.fnUntraced(function* (
+const withOwnSession = Effect.fnUntraced(function* (
   candidate: Candidate,
 ): Effect.fn.Return<SourceFile, Unreadable, Transcripts> {
   const { agent, recognised, path } = candidate
@@ -144,7 +148,7 @@ const named = Effect.fnUntraced(function* (
 export const identified = Effect.fnUntraced(function* (
   candidate: Candidate,
 ): Effect.fn.Return<SourceFile, Unreadable, Transcripts> {
-  const file = yield* named(candidate)
+  const file = yield* withOwnSession(candidate)
   const { parentIn } = candidate.agent
   if (!parentIn) return file
   const { records } = yield* (yield* Transcripts).opening(candidate, () => true)

@@ -23,7 +23,7 @@ export const markOf = ({ key, size, mtime }: Pick<Candidate, "key" | "size" | "m
 
 const ruleOf = (excluded: ReadonlyArray<string>): number => Hash.string(JSON.stringify(excluded))
 
-/** By mark. */
+/** By `markOf`: what the last pass decided of the files that it left out, unless the excluded folders have changed. */
 export const leftOutBefore = (notes: PlanNotes, excluded: ReadonlyArray<string>): ReadonlyMap<string, Verdict> => {
   const note: Note | null = JSON.parse(notes.get(NAME) ?? "null")
   return new Map(note?.rule === ruleOf(excluded) ? note.verdicts : [])

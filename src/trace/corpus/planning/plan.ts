@@ -2,20 +2,17 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Machine } from "../../../platform/mod.ts"
-import { groupBy, isInFolder } from "../../../platform/mod.ts"
+import { groupBy, isInFolder, type Machine, sumOf } from "../../../platform/mod.ts"
 import type { Projects, Settings } from "../../../project/mod.ts"
 import type { Store } from "../../../store/mod.ts"
-import { NOT_READ } from "../../agents/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { hasChanged, type Known, loadForgotten, loadKnown, withResumePoints } from "../../storage/known.ts"
 import { loadNotes, type PlanNotes } from "../../storage/plan-notes.ts"
-import type { Corpus } from "../corpus.ts"
-import { readCatalog } from "../corpus.ts"
+import { type Corpus, readCatalog } from "../corpus.ts"
 import { excludedFolders, keptSince } from "../forgetting/exclusion.ts"
 import type { FoundFile, SourceFile, Unreadable } from "../job.ts"
 import type { Transcripts } from "../transcripts.ts"
-import { strayCandidate, underTopSession } from "./candidates.ts"
+import { inUnknownFormat, strayCandidate, underTopSession } from "./candidates.ts"
 import { type Discovery, discover, isWithin, type Where } from "./discovery.ts"
 import { examine } from "./examine.ts"
 import { leftOutBefore, leftOutNote } from "./left-out.ts"
@@ -41,7 +38,7 @@ export interface Plan {
   /** Sessions that ended before this are not kept. */
   readonly keepSince: number
   readonly skipped: { excluded: number; forgotten: number; waiting: number }
-  /** Those that changed, to be saved for the next pass. */
+  /** The notes that changed, to be saved for the next pass. */
   readonly notes: PlanNotes
 }
 
@@ -115,7 +112,7 @@ export const planPass = Effect.fnUntraced(function* (
   ]
   // A named folder with no transcript at all was named for the files that it does have.
   if (candidates.size + changed.length + unreadable.length === 0 && !strays.some(({ path }) => known.has(path))) {
-    unreadable.push(...strays.slice(0, MOST_STRAYS_NAMED).map(({ path }) => ({ path, reason: `it ${NOT_READ}` })))
+    unreadable.push(...strays.slice(0, MOST_STRAYS_NAMED).map(({ path }) => inUnknownFormat(path)))
   }
 
   const due = [...files]
@@ -154,7 +151,7 @@ export const planPass = Effect.fnUntraced(function* (
 
 /** The bytes that reading these files takes. */
 export const workIn = (files: ReadonlyArray<SourceFile>): number =>
-  files.reduce((sum, { size, resume }) => sum + size - (resume?.checkpoint.offset ?? 0), 0)
+  sumOf(files, ({ size, resume }) => size - (resume?.checkpoint.offset ?? 0))
 
 /** Large enough for Parquet to pay, small enough to share out and to keep a worker's memory low. */
 export const JOB_BYTES = 12_000_000

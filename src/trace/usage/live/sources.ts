@@ -5,8 +5,9 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Machine, realFolder, resolvePath } from "../../../platform/mod.ts"
 import { coreAgents } from "../../agents/mod.ts"
-import type { Agent, Folder } from "../../convert/agent.ts"
+import type { Agent, Folder, Places } from "../../convert/agent.ts"
 import { type Candidate, candidateOf } from "../../corpus/planning/candidates.ts"
+import { databaseFoldersOf, fileFoldersOf } from "../../corpus/planning/installed.ts"
 import { Transcripts } from "../../corpus/transcripts.ts"
 import { changeIn, identify, type Unidentified } from "./files.ts"
 import { watchFolder } from "./folder-watch.ts"
@@ -25,23 +26,21 @@ export interface Sources {
 export const watchSources: Effect.Effect<Sources, never, Transcripts | Machine | Path> = Effect.gen(function* () {
   const machine = yield* Machine
   const live = yield* (yield* Transcripts).live
-  const watchesOf = (foldersOf: (agent: Agent) => ReadonlyArray<string | Folder>) =>
+  const watchesOf = (foldersOf: (agent: Agent, places: Places) => ReadonlyArray<Folder>) =>
     Effect.forEach(
-      coreAgents.flatMap((agent) => foldersOf(agent).map((each) => ({ agent, each }))),
-      ({ agent, each }) => {
-        const folder = typeof each === "string" ? { path: each } : each
-        return Effect.map(resolvePath(folder.path), (path) => ({ agent, ...watchFolder(live, { ...folder, path }) }))
-      },
+      coreAgents.flatMap((agent) => foldersOf(agent, machine).map((folder) => ({ agent, folder }))),
+      ({ agent, folder }) =>
+        Effect.map(resolvePath(folder.path), (path) => ({ agent, ...watchFolder(live, { ...folder, path }) })),
     )
-  const ofFiles = yield* watchesOf((agent) => agent.folders(machine))
-  const ofDatabases = yield* watchesOf((agent) => agent.database?.folders(machine) ?? [])
+  const ofFiles = yield* watchesOf(fileFoldersOf)
+  const ofDatabases = yield* watchesOf(databaseFoldersOf)
   const databases = new Map<string, DatabaseWatch>()
   const waiting = new Set<Unidentified>()
   /** Last written before any time that was asked about, and so never opened. */
   let old: Array<Candidate> = []
   let earliest = Number.POSITIVE_INFINITY
 
-  const sort = (candidate: Candidate | undefined): void => {
+  const takeIn = (candidate: Candidate | undefined): void => {
     if (candidate?.recognised.role !== "transcript") return
     if (candidate.mtime < earliest - COARSEST_TIME_MS) old.push(candidate)
     else waiting.add({ candidate })
@@ -51,9 +50,10 @@ export const watchSources: Effect.Effect<Sources, never, Transcripts | Machine |
     if (since < earliest) {
       const again = old
       ;[earliest, old] = [since, []]
-      again.forEach(sort)
+      again.forEach(takeIn)
     }
-    for (const { agent, look } of ofFiles) for (const file of look()) sort(candidateOf(agent, file, file.pathInFolder))
+    for (const { agent, look } of ofFiles)
+      for (const file of look()) takeIn(candidateOf(agent, file, file.pathInFolder))
     for (const { agent, look } of ofDatabases) {
       for (const { path } of look()) {
         if (agent.database && !databases.has(path))
