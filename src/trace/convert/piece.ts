@@ -1,11 +1,21 @@
-import { isObject, type JsonObject, jsonText, objectOf, present, textOf } from "../../platform/mod.ts"
+import { type JsonObject, jsonText, objectOf, present, textOf } from "../../platform/mod.ts"
 import { caveatFields, LACKS } from "./caveats.ts"
 import { addOnce, countType, type Facts, MOST_BAD_LINE_SAMPLES, noFacts, noteSteps } from "./facts.ts"
 import { folderArgumentIn, type GitClue, gitClueIn, joinClues } from "./git-clues.ts"
 import { type KeepMedia, type Media, placeholderOf } from "./media.ts"
 import { type Entry, entriesOf, PICTURE_CHARACTERS, type Sign } from "./outline.ts"
-import type { CallRow, EdgeRow, EventRow, ResponseRow, ResultRow, Rows, StepRow, Usage } from "./rows.ts"
-import { eventPayload } from "./rows.ts"
+import {
+  type CallRow,
+  type EdgeRow,
+  type EventRow,
+  promptOf,
+  type ResponseRow,
+  type ResultRow,
+  type Rows,
+  type StepRow,
+  type Usage,
+} from "./rows.ts"
+import { eventPayload, storedInput, storedText } from "./size-limits.ts"
 import { subjectOf } from "./subjects.ts"
 import { claimedTask } from "./task-claims.ts"
 
@@ -102,22 +112,8 @@ export interface Converted extends Rows {
 /** What became of a record: part of a step, an event, or neither. An `unknown` one is dropped, and its type reported. */
 export type Fate = "converted" | "captured" | "dropped" | "unknown"
 
-const MOST_STORED_CHARACTERS = 2_000_000
 const MOST_OPEN_CALLS = 256
 const COMMAND_CHARACTERS = 1000
-
-const clipped = (text: string): string =>
-  text.length <= MOST_STORED_CHARACTERS
-    ? text
-    : `${text.slice(0, MOST_STORED_CHARACTERS)}\n[${text.length - MOST_STORED_CHARACTERS} characters omitted]`
-
-const clippedDeep = (value: unknown): unknown => {
-  if (typeof value === "string") return clipped(value)
-  if (Array.isArray(value)) return value.map(clippedDeep)
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, clippedDeep(item)]))
-    : value
-}
 
 const jsonOrNull = (value: unknown): string | null => (value === undefined ? null : jsonText(value))
 const mediaJson = (media: ReadonlyArray<Media> | undefined) => (media?.length ? jsonText(media) : null)
@@ -146,15 +142,15 @@ const stepRow = (draft: Draft): StepRow => {
     position: draft.position,
     source: draft.source,
     model_name: draft.model ?? null,
-    message: clipped(draft.message),
-    reasoning: draft.reasoning ? clipped(draft.reasoning) : null,
+    message: storedText(draft.message),
+    reasoning: draft.reasoning ? storedText(draft.reasoning) : null,
     is_sidechain: draft.isSidechain ?? false,
     is_compact_summary: draft.isCompactSummary ?? false,
     is_foreign: draft.isForeign ?? false,
     is_inherited: draft.isInherited ?? false,
     agent_id: draft.agentId ?? null,
     llm_call_count: draft.llmCalls ?? null,
-    prompt_tokens: prompt ? prompt.input + prompt.cache_read + prompt.cache_creation : null,
+    prompt_tokens: prompt ? promptOf(prompt) : null,
     completion_tokens: known(LACKS.output)?.output ?? null,
     cached_tokens: known(LACKS.cache_read)?.cache_read ?? null,
     cache_creation: known(LACKS.cache_creation)?.cache_creation ?? null,
@@ -245,7 +241,7 @@ export class Piece {
       scope,
       is_foreign: step.isForeign === true || step.isInherited === true,
       tool_name: tool,
-      input: whole.length > MOST_STORED_CHARACTERS ? jsonText(clippedDeep(input)) : whole,
+      input: storedInput(input, whole),
       extra: jsonOrNull(extra ?? undefined),
     })
     this.called.set(step, (this.called.get(step) ?? 0) + whole.length)
@@ -274,7 +270,7 @@ export class Piece {
   /** Adds a result. Its call may be unknown, in whole or in part. */
   result(call: Partial<OpenCall>, outcome: Outcome): void {
     if (call.id !== undefined) this.openCalls.delete(call.id)
-    const text = outcome.content === "" ? null : clipped(outcome.content)
+    const text = outcome.content === "" ? null : storedText(outcome.content)
     const task = outcome.isError ? undefined : claimedTask(call.command ?? "", outcome.content)
     if (task) this.facts.task_claims = [...(this.facts.task_claims ?? []), { task, at: call.ts ?? outcome.ts ?? 0 }]
     if (!outcome.isError) this.addClue(gitClueIn(call.command ?? "", call.folder, outcome.content))

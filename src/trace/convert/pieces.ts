@@ -17,7 +17,7 @@ export interface Checkpoint {
   readonly remembered: JsonObject
 }
 
-const START: Checkpoint = { index: 0, offset: 0, line: 0, remembered: {} }
+export const FILE_START: Checkpoint = { index: 0, offset: 0, line: 0, remembered: {} }
 
 export interface ConvertedPiece extends Converted {
   readonly checkpoint: Checkpoint
@@ -46,7 +46,7 @@ interface Reading {
  */
 export function* piecesOf(
   lines: Iterable<Line>,
-  { agent, origin, keepMedia, from = START, pieceBytes = PIECE_BYTES }: Reading,
+  { agent, origin, keepMedia, from = FILE_START, pieceBytes = PIECE_BYTES }: Reading,
 ): Generator<ConvertedPiece> {
   let checkpoint = from
   let piece = new Piece(keepMedia, from.handover)

@@ -1,29 +1,4 @@
-import { isObject, type JsonObject, jsonText, objectOf, textOf, tokensOf } from "../../platform/mod.ts"
-
-const MOST_BYTES = 8192
-const MOST_CHARACTERS = 2048
-const MOST_ITEMS = 32
-
-const shortened = (value: unknown): unknown => {
-  if (typeof value === "string") return value.slice(0, MOST_CHARACTERS)
-  if (Array.isArray(value)) return value.slice(0, MOST_ITEMS).map(shortened)
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, shortened(item)]))
-    : value
-}
-
-const encoder = new TextEncoder()
-
-/** An event's payload as it is stored: whole if small, else with its strings and lists cut, else a preview. */
-export const eventPayload = (value: unknown): Pick<EventRow, "payload" | "payload_bytes" | "payload_truncated"> => {
-  const whole = jsonText(value)
-  const payload_bytes = encoder.encode(whole).length
-  if (payload_bytes <= MOST_BYTES) return { payload: whole, payload_bytes, payload_truncated: false }
-  const cut = jsonText(shortened(value))
-  const fits = encoder.encode(cut).length <= MOST_BYTES
-  const payload = fits ? cut : jsonText({ truncated_preview: whole.slice(0, MOST_CHARACTERS) })
-  return { payload, payload_bytes, payload_truncated: true }
-}
+import { type JsonObject, objectOf, textOf, tokensOf } from "../../platform/mod.ts"
 
 /** `time` is epoch milliseconds and `json` is JSON text. A `prose` column is long and rarely repeats. */
 export type ColumnType = "text" | "prose" | "json" | "integer" | "time" | "flag"
@@ -155,6 +130,9 @@ export interface Usage {
   readonly cache_creation: number
   readonly cache_creation_1h: number
 }
+
+/** All the tokens that a request sent, cached or not. */
+export const promptOf = ({ input, cache_read, cache_creation }: Usage): number => input + cache_read + cache_creation
 
 /** One billed model response. These go to the catalog, so that a usage report needs no Parquet reader. */
 export interface ResponseRow extends Usage {

@@ -20,7 +20,7 @@ export type CatalogVersion = RowOf<typeof CatalogVersion>
 
 export const versionIn = findOne(CatalogVersion)`select corpus_id, saves, last_job from state`
 
-/** An empty file, whose name is the least that the catalog may know. */
+/** The name of an empty file in `segments/` that each save leaves. A catalog with fewer saves is an outdated copy. */
 export const markName = ({ corpus_id, saves }: CatalogVersion): string => `saved-${corpus_id}-${saves}`
 
 export interface SegmentFolder {
@@ -72,7 +72,7 @@ export const catalogCheck = (root: string, catalog: Database) => {
   })
 }
 
-/** Gives the cure to the error of a damaged catalog. */
+/** Adds to the error of a damaged catalog the command that rebuilds it. */
 export const hintingAtRebuild = <E>(error: E): E =>
   error instanceof StoreDamaged && needsRebuild(error)
     ? Object.assign(error, { hint: command`trace materialize` })

@@ -42,7 +42,7 @@ export const reasonOf = (error: unknown): string =>
   (error instanceof Error ? error.message : String(error)).replace(/^E[A-Z]+: (.*?)(?:, \w+(?: '.*)?)?$/s, "$1")
 
 /** Where to pick a file up again, if its fingerprint shows that it only grew. */
-interface Resume {
+export interface Resume {
   readonly checkpoint: Checkpoint
   readonly fingerprint: string
 }

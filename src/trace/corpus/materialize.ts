@@ -8,7 +8,6 @@ import { Feedback } from "../../contract/mod.ts"
 import { byteSize, type Machine } from "../../platform/mod.ts"
 import type { Projects, Settings } from "../../project/mod.ts"
 import { findNumber, jsonList, type LocalDatabases, type Store } from "../../store/mod.ts"
-import { NOT_READ } from "../agents/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
 import type { CorpusFault } from "../errors.ts"
 import { needsPlacing, settlePlaces } from "../places/settle.ts"
@@ -18,12 +17,13 @@ import type { DuckDb } from "../sql/duckdb.ts"
 import { saveNotes } from "../storage/plan-notes.ts"
 import { endedBefore, sessionCount } from "../storage/sessions.ts"
 import { committer } from "./committing/commit.ts"
-import { dropDuplicates, recountSteps } from "./committing/duplicates.ts"
+import { dropDuplicates } from "./committing/duplicates.ts"
+import { recountSteps } from "./committing/session-rows.ts"
 import { Corpus, holdLock, readCatalog, reserveJobs, WRITER_LOCK, writeCatalog } from "./corpus.ts"
 import { finishErasing, removeSessions } from "./forgetting/erasure.ts"
 import { withoutExcluded } from "./forgetting/exclusion.ts"
 import type { ReadFile, Unreadable } from "./job.ts"
-import { whoseFormat } from "./planning/candidates.ts"
+import { isInUnknownFormat, whoseFormat } from "./planning/candidates.ts"
 import { FILE_BYTES, JOB_BYTES, type Plan, type PlanOptions, planPass, workIn } from "./planning/plan.ts"
 import { addChecksums, markDamagedForReading, salvage } from "./recovery/mending.ts"
 import { isSpareBehind, saveSpareIfBehind } from "./recovery/spare-catalog.ts"
@@ -103,7 +103,7 @@ export const storeSessions = Effect.fnUntraced(function* (
       yield* commit(result)
       result.files.forEach(tally)
       for (const each of result.unreadable) {
-        const foreign = each.reason.endsWith(NOT_READ) && pending.flat().find(({ path }) => path === each.path)
+        const foreign = isInUnknownFormat(each) && pending.flat().find(({ path }) => path === each.path)
         unreadable.push(foreign ? { ...each, reason: yield* whoseFormat(foreign) } : each)
       }
       sums.convert_seconds += result.seconds
@@ -149,12 +149,12 @@ export interface Survey {
 }
 
 /** It changes whenever another connection writes to the catalog. */
-const catalogVersion = readCatalog(findNumber`select data_version from pragma_data_version`)
+const dataVersion = readCatalog(findNumber`select data_version from pragma_data_version`)
 
 export const survey = Effect.fnUntraced(function* (
   options: PlanOptions,
 ): Effect.fn.Return<Survey, CorpusFault, Materializing> {
-  const version = yield* catalogVersion
+  const version = yield* dataVersion
   const plan = yield* planPass(options)
   const owed = yield* readCatalog(
     (sql) => sql`
@@ -181,7 +181,7 @@ export const materialize = (
     yield* check
     yield* addChecksums
     if (options.mend) yield* Effect.zipRight(markDamagedForReading, mendSearchIndex)
-    const plan = surveyed && surveyed.version === (yield* catalogVersion) ? surveyed.plan : yield* planPass(options)
+    const plan = surveyed && surveyed.version === (yield* dataVersion) ? surveyed.plan : yield* planPass(options)
     // The plan's notes are saved first, since more may then be found to be excluded.
     const storing = Effect.tap(storeSessions(plan.pending, options.workers), () =>
       plan.notes.size > 0 ? writeCatalog(saveNotes(plan.notes)) : Effect.void,

@@ -1,8 +1,9 @@
 // Claude Code saves running totals that include requests which have no record: compactions, titles, searches.
 // What the totals grew by, less the responses that are recorded, is what those requests used.
+
 import { sumOf } from "../../platform/mod.ts"
 import type { CostState, ModelTotals } from "../convert/facts.ts"
-import type { Usage } from "../convert/rows.ts"
+import { promptOf, type Usage } from "../convert/rows.ts"
 
 interface Counts extends Usage {
   readonly searches: number
@@ -40,7 +41,6 @@ const countsBy = (count: (field: keyof Counts) => number): Counts => ({
 
 const summed = (all: ReadonlyArray<Counts>): Counts => countsBy((field) => sumOf(all, (each) => each[field]))
 const less = (from: Counts, taken: Counts): Counts => countsBy((field) => Math.max(0, from[field] - taken[field]))
-const promptOf = ({ input, cache_read, cache_creation }: Usage): number => input + cache_read + cache_creation
 
 export const tokensIn = (all: ReadonlyArray<Usage>): number => sumOf(all, (each) => promptOf(each) + each.output)
 
@@ -111,7 +111,7 @@ const isRestart = (before: CostState, state: CostState, recorded: number): boole
   return growth < 0 || (state.started !== before.started && growth < recorded)
 }
 
-interface Reconciled<State, Response> {
+export interface Reconciled<State, Response> {
   readonly unrecorded: ReadonlyArray<Unrecorded<State>>
   /** Each request's part of the cost that the agent recorded. */
   readonly dollars: ReadonlyMap<Response | Unrecorded<State>, number>

@@ -1,4 +1,5 @@
-// What was worked out from sessions, kept until they change. Losing a finding only costs time, so erasing drops them all.
+// A cache of what was worked out from sessions, kept until they change.
+// Losing a finding only costs time, so erasing drops them all.
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

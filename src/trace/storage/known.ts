@@ -1,9 +1,10 @@
 // What the catalog has of each source, to be compared with what is on disk.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
-import { findAll, findColumn, jsonList, Num, type Query, Text } from "../../store/mod.ts"
-import { type FoundFile, isCompressed, type SourceFile } from "../corpus/job.ts"
+import { findAll, findColumn, json, jsonList, Num, type Query, Text, trusted } from "../../store/mod.ts"
+import { type FoundFile, isCompressed, type Resume, type SourceFile } from "../corpus/job.ts"
 import { READER_EDITION } from "../corpus/planning/reader-edition.ts"
 
 export interface Known {
@@ -62,7 +63,7 @@ export const hasChanged = (file: FoundFile, known: Known | undefined): boolean =
 export const withResumePoints = (files: ReadonlyArray<SourceFile>): Query<ReadonlyArray<SourceFile>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const rows = yield* findAll({ key: Text, size: Num, resume: Text })`
+    const rows = yield* findAll({ key: Text, size: Num, resume: json(trusted<Resume>()) })`
       select key, size, resume from sources
       where resume is not null and edition = ${READER_EDITION} and key in ${jsonList(
         sql,
@@ -71,6 +72,6 @@ export const withResumePoints = (files: ReadonlyArray<SourceFile>): Query<Readon
     const points = new Map(rows.map((row) => [row.key, row]))
     return files.map((file): SourceFile => {
       const point = points.get(file.key)
-      return point && point.size < file.size ? { ...file, resume: JSON.parse(point.resume) } : file
+      return point && point.size < file.size ? { ...file, resume: point.resume } : file
     })
   })

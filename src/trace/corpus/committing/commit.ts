@@ -4,30 +4,19 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../../contract/mod.ts"
-import { groupBy, jsonText, type Machine, textOf, unique } from "../../../platform/mod.ts"
-import { normaliseRemote } from "../../../project/mod.ts"
-import {
-  findAll,
-  findColumn,
-  json,
-  jsonList,
-  Num,
-  type Query,
-  replacing,
-  Text,
-  TextOrNull,
-  trusted,
-} from "../../../store/mod.ts"
-import { agentName, loadAgents } from "../../agents/mod.ts"
-import { type Facts, sessionFacts } from "../../convert/facts.ts"
+import { jsonText, type Machine, unique } from "../../../platform/mod.ts"
+import { findAll, findColumn, jsonList, Num, type Query, replacing, Text } from "../../../store/mod.ts"
+import { loadAgents } from "../../agents/mod.ts"
 import { placeOf } from "../../places/settle.ts"
 import { bulkInsert } from "../../storage/bulk-insert.ts"
 import type { Place } from "../../storage/selection.ts"
 import { type Corpus, writeCatalog } from "../corpus.ts"
 import type { JobResult, ReadFile, Segment } from "../job.ts"
 import { READER_EDITION } from "../planning/reader-edition.ts"
-import { keepEarlierVersions, withUndoneResponses } from "./earlier-versions.ts"
+import { keepEarlierVersions } from "./earlier-versions.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
+import { saveSessions } from "./session-rows.ts"
+import { withUndoneResponses } from "./undone-responses.ts"
 
 export const addSegments = (segments: ReadonlyArray<Segment>): Query =>
   bulkInsert(
@@ -112,51 +101,6 @@ const replacePieces = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile
         select min(facts ->> 'first_ts'), max(facts ->> 'last_ts'), max(facts ->> 'forked_from')
         from pieces where source_id = sources.id)
       where id in (select value from json_each(${jsonText([...ids.values()])}))`
-})
-
-const SESSION_COLUMNS =
-  "agent, agent_version, title, cwd, git_branch, model, started_at, ended_at, steps, reported_cost_usd, facts, must_recount"
-
-/** Sums up each session from its pieces. Its repository is the one first seen, since a worktree may vanish. */
-export const saveSessions = Effect.fnUntraced(function* (
-  sessions: ReadonlyArray<string>,
-  places: ReadonlyMap<string, Place> = new Map(),
-): Effect.fn.Return<void, SqlError, SqlClient> {
-  const sql = yield* SqlClient
-  const pieces = yield* findAll({
-    session: Text,
-    agent: Text,
-    subagent: TextOrNull,
-    ordinal: Num,
-    facts: json(trusted<Facts>()),
-  })`
-      select session_id as session, agent, subagent, ordinal, facts from sources join pieces on source_id = sources.id
-      where session_id in (select value from json_each(${jsonText(sessions)}))
-      order by subagent is not null, name, key, ordinal`
-  const rows = [...groupBy(pieces, ({ session }) => session)].flatMap(([id, own]) => {
-    const facts = sessionFacts(own)
-    if (facts.steps === 0) return []
-    const place = places.get(facts.cwds[0] ?? "")
-    const openings = own.filter(({ ordinal }) => ordinal === 0).map(({ subagent }) => subagent)
-    return {
-      ...facts,
-      id,
-      git_dir: place?.git_dir,
-      remote: place?.remote ?? (facts.remote && normaliseRemote(facts.remote)),
-      agent: agentName(textOf(facts.agent?.name) ?? own[0]?.agent ?? ""),
-      agent_version: facts.version ?? "unknown",
-      title: facts.title ?? facts.first_prompt,
-      ...{ cwd: facts.cwds[0], git_branch: facts.branches[0], started_at: facts.first_ts, ended_at: facts.last_ts },
-      facts: jsonText(facts),
-      must_recount: new Set(openings).size < openings.length,
-    }
-  })
-  const filled = new Set(rows.map(({ id }) => id))
-  const emptied = sessions.filter((session) => !filled.has(session))
-  yield* sql`delete from sessions where id in (select value from json_each(${jsonText(emptied)}))`
-  const keepPlace = "git_dir = coalesce(git_dir, excluded.git_dir), remote = coalesce(remote, excluded.remote)"
-  const update = `${replacing("id", SESSION_COLUMNS.split(", "))}, ${keepPlace}`
-  yield* bulkInsert("sessions", `id, git_dir, remote, ${SESSION_COLUMNS}`, rows, update)
 })
 
 /** Runs a change to these sessions' rows, which names the pieces that it added or altered, and settles what counts. */

@@ -16,12 +16,11 @@ import {
   NumOrNull,
   type Query,
   query,
-  type RowOf,
   Text,
   trusted,
 } from "../../../store/mod.ts"
-import type { CostState, ModelTotals } from "../../convert/facts.ts"
-import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
+import type { CostState } from "../../convert/facts.ts"
+import { type Ancestry, oldestFirst, reconcileSession, type SessionResponse } from "../../rules/saved-totals.ts"
 import { bulkInsert } from "../../storage/bulk-insert.ts"
 
 const STORED_STATE = {
@@ -33,12 +32,10 @@ const STORED_STATE = {
   opening: json(trusted<CostState["opening"]>()),
   totals: json(trusted<CostState["totals"]>()),
 }
-type SessionState = Omit<RowOf<typeof STORED_STATE>, "piece">
 
-interface StoredResponse extends Recorded {
+interface StoredResponse extends SessionResponse {
   readonly piece: number
   readonly seq: number
-  readonly key: string
   readonly recorded_usd: number | null
   /** It is part of another session's history. */
   readonly is_copy: number
@@ -54,13 +51,6 @@ const responsesOf = (session: string) =>
         and not (is_outranked and is_sidechain)
       order by ts, responses.key`,
   )
-
-interface Ancestry {
-  /** The sessions that made the responses which this one has copies of. Others that have the same copies are not among them. */
-  readonly ancestors: ReadonlyArray<string>
-  /** The one that made the last of them, if the transcript says. */
-  readonly parent: string | undefined
-}
 
 const ancestryOf = (session: string): Query<Ancestry> =>
   Effect.map(
@@ -81,51 +71,16 @@ const statesAround = (sessions: ReadonlyArray<string>) =>
     (sql) => findAll(STORED_STATE)`
       select * from cost_states where session_id in ${jsonList(sql, sessions)}
         or started in (select started from cost_states where session_id in ${jsonList(sql, sessions)})`,
-  ).pipe(Effect.map((states) => states.toSorted((a, b) => a.at - b.at || tokensIn(a.totals) - tokensIn(b.totals))))
-
-/** What the counter stood at when a session began: nothing, or what the session that it goes on from had saved. */
-export const startOf = (
-  first: SessionState,
-  others: ReadonlyArray<SessionState>,
-  { ancestors, parent }: Ancestry,
-  { own, copiedUntil }: { readonly own: ReadonlyArray<Recorded>; readonly copiedUntil: number | undefined },
-): ReadonlyArray<ModelTotals> | "unknown" => {
-  const began = Math.min(own[0]?.ts ?? first.at, first.at)
-  const room = tokensIn(first.totals) - tokensIn(own.filter(({ ts }) => ts <= first.at))
-  const isSameCounter = ({ started }: SessionState) => started !== null && started === first.started
-  const fitting = others.filter((state) => state.at <= began && tokensIn(state.totals) <= room)
-  // Of a counter that several forks share, the state that counts is the one where the copied history ends.
-  const isOnTheWay = (state: SessionState) =>
-    ancestors.includes(state.session_id) || (isSameCounter(state) && first.opening.includes(state.at))
-  // An earlier ancestor's totals lack what the parent went on to use.
-  const lacksParent = ({ session_id, at }: SessionState) =>
-    parent !== undefined && session_id !== parent && (at < (copiedUntil ?? at) || !first.opening.includes(at))
-  const isAncestors = (state: SessionState) => isOnTheWay(state) && !lacksParent(state)
-  const isFork = ancestors.length > 0 || copiedUntil !== undefined
-  const saved = fitting.findLast(isFork ? isAncestors : isSameCounter)
-  if (saved) return saved.totals
-  const hasOwnCounter = first.started !== null && first.started > (copiedUntil ?? began) && first.started <= first.at
-  return !isFork || hasOwnCounter ? [] : "unknown"
-}
+  ).pipe(Effect.map((states) => states.toSorted(oldestFirst)))
 
 /** Gives the pieces whose responses it changed. */
 const settleSession = Effect.fnUntraced(function* (session: string) {
   const sql = yield* SqlClient
   const responses = yield* responsesOf(session)
   const ancestry = yield* ancestryOf(session)
-  const { ancestors } = ancestry
-  const around = yield* statesAround([session, ...ancestors])
-  const own = responses.filter(({ is_copy, key }) => !is_copy && isInTotals(key))
-  const copiedUntil = responses.findLast(({ is_copy, ts }) => is_copy && ts <= (own[0]?.ts ?? ts))?.ts
-  const others = around.filter(({ session_id }) => session_id !== session)
-  // A copy of a whole file has the original's states too.
-  const isCopy = ({ at, totals }: SessionState) =>
-    others.some(
-      (other) => other.at === at && ancestors.includes(other.session_id) && tokensIn(other.totals) === tokensIn(totals),
-    )
-  const states = around.filter((state) => state.session_id === session && !isCopy(state))
-  const start = states[0] ? startOf(states[0], others, ancestry, { own, copiedUntil }) : []
-  const { unrecorded, dollars } = reconcile(start, states, own)
+  const states = yield* statesAround([session, ...ancestry.ancestors])
+  const isCopy = ({ is_copy }: StoredResponse) => Boolean(is_copy)
+  const { unrecorded, dollars } = reconcileSession(session, { ancestry, states, responses, isCopy })
 
   const removed = yield* findColumn(Num)`
       delete from responses where piece in (select piece from cost_states where session_id = ${session}) and seq < 0

@@ -4,12 +4,10 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
-import { groupBy } from "../../../platform/mod.ts"
-import { findAll, jsonList, Num, NumOrNull, query, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
+import { findAll, jsonList, Num, NumOrNull, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
 import { type Agent, named } from "../../convert/agent.ts"
 import { LACKS } from "../../convert/caveats.ts"
 import { mergeFacts, noFacts } from "../../convert/facts.ts"
-import type { ResponseRow } from "../../convert/rows.ts"
 import type { ReadFile } from "../job.ts"
 import { READER_EDITION } from "../planning/reader-edition.ts"
 
@@ -52,17 +50,17 @@ const hasLost = (
   )
     return true
   const responses = pieces.flatMap((piece) => piece.responses)
-  const outputs = new Map(responses.flatMap((each) => keysOf(each).map((key) => [key, each.output] as const)))
-  const places = new Set(agent?.rekeysResponses ? responses.map(placeOf) : [])
-  return billed.some((each) => (outputs.get(each.key) ?? -1) < each.output && !places.has(placeOf(each)))
+  const outputs = new Map(responses.flatMap((each) => storedKeysOf(each).map((key) => [key, each.output] as const)))
+  const positions = new Set(agent?.rekeysResponses ? responses.map(positionOf) : [])
+  return billed.some((each) => (outputs.get(each.key) ?? -1) < each.output && !positions.has(positionOf(each)))
 }
 
 /** A key that proved not to be unique is stored with its instance. */
-const keysOf = ({ key, instance }: { readonly key: string; readonly instance: string | null }) => [
+const storedKeysOf = ({ key, instance }: { readonly key: string; readonly instance: string | null }) => [
   key,
   `${key}#${instance}`,
 ]
-const placeOf = ({ seq, ts, output }: Billed): string => `${seq} ${ts} ${output}`
+const positionOf = ({ seq, ts, output }: Billed): string => `${seq} ${ts} ${output}`
 
 /** Sets apart what was read from each of these files, if the file has since lost some of it. */
 export const keepEarlierVersions = Effect.fnUntraced(function* (
@@ -85,50 +83,4 @@ export const keepEarlierVersions = Effect.fnUntraced(function* (
     yield* sql`
         update sources set key = 'earlier:' || id || ':' || key, is_gone = 1, resume = null where id = ${stored.id}`
   }
-})
-
-// Some agents delete the messages that a person takes back. Their responses were billed, so they stay counted.
-// They have no step any more, so their rows get a negative `seq`.
-
-type StoredResponse = Omit<ResponseRow, Flags> & Record<Flags, number> & { readonly source: string }
-type Flags = "is_key_reused" | "is_foreign" | "is_sidechain" | "is_inherited"
-
-/** A response is known by when it began, since its key changes until it is complete. */
-const withMissing = (read: ReadFile, stored: ReadonlyArray<StoredResponse>): ReadFile => {
-  const [first, ...rest] = read.pieces
-  if (!first || stored.length === 0) return read
-  const present = new Set(read.pieces.flatMap(({ responses }) => responses.map(({ ts }) => ts)))
-  const undone = stored
-    .filter(({ ts }) => !present.has(ts))
-    .map(
-      (row, at): ResponseRow => ({
-        ...row,
-        seq: -1 - at,
-        is_key_reused: row.is_key_reused === 1,
-        is_foreign: row.is_foreign === 1,
-        is_sidechain: row.is_sidechain === 1,
-        is_inherited: row.is_inherited === 1,
-      }),
-    )
-  return { ...read, pieces: [{ ...first, responses: [...first.responses, ...undone] }, ...rest] }
-}
-
-/** Adds to each file the responses that the catalog has from it and that it no longer holds. */
-export const withUndoneResponses = Effect.fnUntraced(function* (
-  files: ReadonlyArray<ReadFile>,
-  agents: ReadonlyArray<Agent>,
-): Effect.fn.Return<ReadonlyArray<ReadFile>, SqlError, SqlClient> {
-  const mayHaveLostSome = ({ file, pieces }: ReadFile) =>
-    pieces[0]?.ordinal === 0 && named(agents, file.agent)?.deletesUndone === true
-  const keys = files.filter(mayHaveLostSome).map(({ file }) => file.key)
-  if (keys.length === 0) return files
-  const stored = yield* query(
-    (sql) => sql<StoredResponse>`
-        select sources.key as source, responses.*
-        from sources cross join pieces on source_id = sources.id cross join responses on piece = pieces.id
-        where sources.key in ${jsonList(sql, keys)} and ts is not null
-        order by ts`,
-  )
-  const bySource = groupBy(stored, ({ source }) => source)
-  return files.map((read) => withMissing(read, bySource.get(read.file.key) ?? []))
 })

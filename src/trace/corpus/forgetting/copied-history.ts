@@ -2,25 +2,26 @@
 
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { sumOf, unique } from "../../../platform/mod.ts"
-import { findAll, findColumn, jsonList, Text } from "../../../store/mod.ts"
+import { Strings, sumOf, unique } from "../../../platform/mod.ts"
+import { findAll, findColumn, json, jsonList, Text, trusted } from "../../../store/mod.ts"
 import { hashOf } from "../../publish/plan.ts"
 import { type Connection, connectForUpkeep, rowsOf } from "../../sql/duckdb.ts"
-import { addSegments, saveSessions } from "../committing/commit.ts"
+import { addSegments } from "../committing/commit.ts"
+import { saveSessions } from "../committing/session-rows.ts"
 import { Corpus, readCatalog, reserveJobs, writeCatalog } from "../corpus.ts"
 import { pieceId, tablesIn } from "../job.ts"
 import { changedFiles, refuseDamaged } from "../recovery/damage.ts"
 import { segmentsInUse, writeSegment } from "../segments.ts"
 import {
-  hasWords,
+  hasText,
   type Marks,
   markOfRow,
   markOfText,
   type PlacedPiece,
   piecesOfSessions,
   storedRows,
-  WORDED,
-  type Worded,
+  TEXT_TABLES,
+  type TextColumns,
 } from "./history-marks.ts"
 
 export interface Suspect {
@@ -31,8 +32,8 @@ export interface Suspect {
   readonly at: number | null
 }
 
-const isForgottenRow = (worded: Worded): string =>
-  `(${hasWords(worded)} and (${markOfRow(worded)} in (from marks) or ((${worded.isCopy}) and ${markOfText(worded)} in (from marks))))`
+const isForgottenRow = (columns: TextColumns): string =>
+  `(${hasText(columns)} and (${markOfRow(columns)} in (from marks) or ((${columns.isCopy}) and ${markOfText(columns)} in (from marks))))`
 
 interface Copied {
   readonly session: string
@@ -45,13 +46,13 @@ const OPENING = 100
 
 const copiedRowsIn = Effect.fnUntraced(function* (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) {
   const copied: Array<Copied> = []
-  for (const [table, worded] of WORDED) {
+  for (const [table, columns] of TEXT_TABLES) {
     const stored = table === "events" ? undefined : yield* storedRows(pieces, table)
     if (stored === undefined) continue
     const rows = yield* rowsOf(
       connection,
-      `select session_id, ${worded.id}, left(${worded.text}, ${OPENING}) from ${stored}
-      where piece in (select unnest([${pieces.map(({ id }) => id).join()}])) and ${isForgottenRow(worded)}`,
+      `select session_id, ${columns.id}, left(${columns.text}, ${OPENING}) from ${stored}
+      where piece in (select unnest([${pieces.map(({ id }) => id).join()}])) and ${isForgottenRow(columns)}`,
     )
     for (const [session, id, opening] of rows)
       copied.push({ session: String(session), id: String(id), opening: String(opening) })
@@ -60,7 +61,7 @@ const copiedRowsIn = Effect.fnUntraced(function* (connection: Connection, pieces
 })
 
 /** A piece never changes, as the search index and published copies rely on, so these become new pieces. */
-const writeWithoutWords = Effect.fnUntraced(function* (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) {
+const writeWithoutText = Effect.fnUntraced(function* (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) {
   const corpus = yield* Corpus
   const inputs = (yield* segmentsInUse).filter(({ name }) => pieces.some(({ segment }) => segment === name))
   yield* refuseDamaged(corpus, yield* changedFiles(corpus, inputs))
@@ -69,12 +70,12 @@ const writeWithoutWords = Effect.fnUntraced(function* (connection: Connection, p
   const tables = tablesIn(pieces.map((piece) => piece.tables).join())
   const selects = yield* Effect.forEach(tables, (table) =>
     Effect.map(storedRows(pieces, table), (stored) => {
-      const worded = WORDED.get(table)
-      const blanks = Object.entries(worded?.blank ?? {}).map(
+      const columns = TEXT_TABLES.get(table)
+      const blanks = Object.entries(columns?.blank ?? {}).map(
         ([name, blank]) => `if(is_hit, ${blank}, ${name}) as ${name}`,
       )
       const select = `select * exclude (is_hit, new_piece) replace (${["new_piece::bigint as piece", ...blanks].join(", ")})
-        from (select *, ${worded ? isForgottenRow(worded) : "false"} as is_hit from ${stored}
+        from (select *, ${columns ? isForgottenRow(columns) : "false"} as is_hit from ${stored}
           join (values ${renumbered.map((pair) => `(${pair.join()})`).join()}) numbers (piece, new_piece) using (piece))`
       return [table, select] as const
     }),
@@ -122,11 +123,11 @@ const clearCatalog = Effect.fnUntraced(function* (
 /** Says whether it found any. The caller holds the writer's lock, and then removes the old pieces' bytes. */
 export const eraseCopiedHistory = Effect.fnUntraced(function* (suspects: ReadonlyArray<Suspect>) {
   const rows = yield* readCatalog(
-    (sql) => findAll({ session_id: Text, marks: Text, kin: Text })`
+    (sql) => findAll({ session_id: Text, marks: json(trusted<Marks>()), kin: json(Strings) })`
         select session_id, marks, kin from forgotten
         where session_id in ${jsonList(sql, unique(suspects.map(({ forgotten }) => forgotten)))}`,
   )
-  const marks = new Map(rows.map((row): [string, Marks] => [row.session_id, JSON.parse(row.marks)]))
+  const marks = new Map(rows.map((row) => [row.session_id, row.marks]))
   const likely = suspects.filter(({ forgotten, at }) => at === null || marks.get(forgotten)?.times.includes(at))
   if (likely.length === 0) return false
   const used = unique(likely.map(({ forgotten }) => forgotten)).flatMap((id) => marks.get(id) ?? [])
@@ -139,7 +140,7 @@ export const eraseCopiedHistory = Effect.fnUntraced(function* (suspects: Readonl
   if (sessions.length === 0) return false
 
   const pieces = yield* piecesOfSessions(sessions)
-  const { renumbered, segment } = yield* writeWithoutWords(connection, pieces)
+  const { renumbered, segment } = yield* writeWithoutText(connection, pieces)
   yield* writeCatalog(
     Effect.fnUntraced(function* (sql) {
       yield* clearCatalog(pieces, copied, new Set(used.flatMap(({ names }) => names)))
@@ -147,12 +148,11 @@ export const eraseCopiedHistory = Effect.fnUntraced(function* (suspects: Readonl
       yield* renumber(renumbered, segment.name)
       yield* saveSessions(sessions)
       for (const { session_id, kin } of rows) {
-        const known: ReadonlyArray<string> = JSON.parse(kin)
         const copiers = likely.flatMap(({ session, forgotten }) =>
-          forgotten === session_id && sessions.includes(session) && !known.includes(session) ? session : [],
+          forgotten === session_id && sessions.includes(session) && !kin.includes(session) ? session : [],
         )
         if (copiers.length === 0) continue
-        yield* sql`update forgotten set kin = ${JSON.stringify(unique([...known, ...copiers]))} where session_id = ${session_id}`
+        yield* sql`update forgotten set kin = ${JSON.stringify(unique([...kin, ...copiers]))} where session_id = ${session_id}`
         // Labels were made from the text that goes, unless it never stayed beyond the pass that read it.
         yield* sql`delete from labels where session_id in ${jsonList(sql, copiers)}`
         yield* sql`delete from checkpoints where session_id in ${jsonList(sql, copiers)}`

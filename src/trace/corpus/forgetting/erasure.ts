@@ -1,8 +1,8 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../../contract/mod.ts"
-import { deletePath, namesInFolder } from "../../../platform/mod.ts"
-import { findAll, findColumn, hasRows, NumOrNull, Text, TextOrNull } from "../../../store/mod.ts"
+import { deletePath, namesInFolder, Strings } from "../../../platform/mod.ts"
+import { findAll, findColumn, hasRows, json, NumOrNull, Text, TextOrNull } from "../../../store/mod.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { contestedKeys, settleOwnership } from "../committing/ownership.ts"
 import { Corpus, DAMAGED_FOLDER, readCatalog, SPOOL_FOLDER, writeCatalog } from "../corpus.ts"
@@ -10,10 +10,12 @@ import { scrubSpare } from "../recovery/spare-catalog.ts"
 import { tidySegments } from "../segments.ts"
 import type { Suspect } from "./copied-history.ts"
 
-// Whether anything read since the last look may hold a forgotten session's history. Mostly the catalog alone says no.
-
+/**
+ * The sessions read since the last check that may hold a forgotten session's history, by the catalog alone.
+ * Undefined if there is nothing to check.
+ */
 const loadSuspects = Effect.gen(function* () {
-  const forgotten = yield* readCatalog(findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: Text })`
+  const forgotten = yield* readCatalog(findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: json(Strings) })`
       select session_id as id, began, ended, kin from forgotten where kin is not null`)
   if (forgotten.length === 0) return undefined
   const unchecked = yield* readCatalog(findAll({ session: Text, at: NumOrNull, parent: TextOrNull })`
@@ -21,7 +23,7 @@ const loadSuspects = Effect.gen(function* () {
       from pieces cross join sources on sources.id = source_id where pieces.id > (select history_checked from state)`)
   if (unchecked.length === 0) return undefined
   return forgotten.flatMap(({ id, began, ended, kin }) => {
-    const parents = new Set<string | null>(JSON.parse(kin))
+    const parents = new Set<string | null>(kin)
     return unchecked.flatMap(({ session, at, parent }): ReadonlyArray<Suspect> => {
       if (parents.has(parent)) return [{ session, forgotten: id, at: null }]
       return at !== null && at >= (began ?? 0) && at <= (ended ?? 0) ? [{ session, forgotten: id, at }] : []

@@ -18,13 +18,13 @@ export const keptSince = Effect.gen(function* () {
   return days === null ? 0 : (yield* Clock.currentTimeMillis) - days * DAY_MS
 })
 
-/** As they were named, and without symbolic links. */
+/** Each excluded folder twice: as it was named, and without symbolic links. */
 export const excludedFolders = Effect.gen(function* () {
   const named = yield* Effect.forEach(yield* (yield* Settings).get(excludeSetting), resolvePath)
   return [...named, ...(yield* Effect.forEach(named, realFolder))]
 })
 
-/** Mostly nothing is excluded or nothing is new, and then nothing is loaded. */
+/** The sessions that started in an excluded folder. The code for that is loaded only if there may be any. */
 export const excludedAmong = Effect.fnUntraced(function* <A extends Started>(
   excluded: ReadonlyArray<string>,
   sessions: ReadonlyArray<A>,

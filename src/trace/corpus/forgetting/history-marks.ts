@@ -12,27 +12,30 @@ import { Corpus, readCatalog } from "../corpus.ts"
 import { segmentPath, tablesIn } from "../job.ts"
 
 export interface Marks {
-  /** Of its steps. A copy that keeps their times begins at one of them. */
+  /** The times of its steps. A copy that keeps them begins at one of them. */
   readonly times: ReadonlyArray<number>
+  /** Two hashes of each row that has text: one with the row's id, and one without. */
   readonly rows: ReadonlyArray<string>
-  /** Of its first prompt and the paths of its blobs. */
+  /** The hashes of its first prompt and of the paths of its blobs. */
   readonly names: ReadonlyArray<string>
 }
 
-export interface Worded {
+/** Where a table keeps its text. Each field is an expression in DuckDB's SQL. */
+export interface TextColumns {
   readonly id: string
   readonly text: string
   /** The step that it belongs to. */
   readonly step: string
   /** Its file says that it is a copy, which may have been given a new id. */
   readonly isCopy: string
+  /** By column: what replaces its value when the text is erased. */
   readonly blank: Readonly<Record<string, string>>
 }
 
 const BLANK = sqlText(FORGOTTEN)
 
-/** The tables that hold words, as DuckDB's expressions. */
-export const WORDED: ReadonlyMap<TableName, Worded> = new Map<TableName, Worded>([
+/** The tables that hold a session's text. */
+export const TEXT_TABLES: ReadonlyMap<TableName, TextColumns> = new Map<TableName, TextColumns>([
   [
     "steps",
     {
@@ -71,9 +74,9 @@ export const WORDED: ReadonlyMap<TableName, Worded> = new Map<TableName, Worded>
   ],
 ])
 
-export const hasWords = ({ text }: Worded): string => `${text} not in ('', '{}', ${BLANK})`
-export const markOfText = ({ text }: Worded): string => `left(md5(${text}), 16)`
-export const markOfRow = ({ id, text }: Worded): string => `left(md5(concat(${id}, ' ', ${text})), 16)`
+export const hasText = ({ text }: TextColumns): string => `${text} not in ('', '{}', ${BLANK})`
+export const markOfText = ({ text }: TextColumns): string => `left(md5(${text}), 16)`
+export const markOfRow = ({ id, text }: TextColumns): string => `left(md5(concat(${id}, ' ', ${text})), 16)`
 
 const PlacedPiece = {
   id: Num,
@@ -128,12 +131,12 @@ export const marksOfSessions = Effect.fnUntraced(function* (sessions: ReadonlyAr
   )
   const marks = new Map(sessions.map((id) => [id, { times: new Set<number>(), rows: new Set<string>() }]))
   const connection = yield* connectForUpkeep
-  for (const [table, worded] of WORDED) {
+  for (const [table, columns] of TEXT_TABLES) {
     const stored = yield* storedRows(pieces, table)
     if (stored === undefined) continue
     yield* connection.stream(
-      `select session_id, epoch_ms(ts), ${markOfRow(worded)}, ${markOfText(worded)},
-          ${hasWords(worded)} and coalesce(${worded.step} > after_seq, epoch_ms(ts) > after_ts, after_seq < 0)
+      `select session_id, epoch_ms(ts), ${markOfRow(columns)}, ${markOfText(columns)},
+          ${hasText(columns)} and coalesce(${columns.step} > after_seq, epoch_ms(ts) > after_ts, after_seq < 0)
         from ${stored} join (
           select unnest(from_json(?, '[{"piece": "BIGINT", "after_seq": "BIGINT", "after_ts": "BIGINT"}]'), recursive := true)
         ) using (piece)`,

@@ -2,7 +2,7 @@
 
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { groupBy } from "../../../platform/mod.ts"
+import { groupBy, unique } from "../../../platform/mod.ts"
 import { findAll, findColumn, jsonList, Num, Text } from "../../../store/mod.ts"
 import { tableNames } from "../../convert/rows.ts"
 import type { CorpusFault } from "../../errors.ts"
@@ -45,7 +45,7 @@ const followMerges = Effect.fnUntraced(function* (
   const replaced = sources.filter(({ session_id }) => sessions.has(session_id)).map(({ id }) => id)
   const drop = sql`delete from pieces where source_id in ${jsonList(sql, replaced)} and ${gone}`
   yield* sql`update sources set edition = 0 where id in ${jsonList(sql, replaced)}`
-  yield* resettle([...new Set(sources.map(({ session_id }) => session_id))], Effect.as(drop, []))
+  yield* resettle(unique(sources.map(({ session_id }) => session_id)), Effect.as(drop, []))
   return new Set(moved)
 })
 
@@ -93,7 +93,7 @@ export const adoptSegments = Effect.fnUntraced(function* (
       if (unknown.some(({ session }) => forgotten.has(session))) yield* sql`update state set must_erase = 1`
     }),
   )
-  const sessions = [...new Set(files.map(({ file }) => file.session))]
+  const sessions = unique(files.map(({ file }) => file.session))
   yield* dropDuplicates(sessions)
   return { recovered: sessions.length, unreadable }
 })

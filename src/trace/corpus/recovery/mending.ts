@@ -4,7 +4,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../../contract/mod.ts"
-import { counted } from "../../../platform/mod.ts"
+import { counted, unique } from "../../../platform/mod.ts"
 import { findAll, jsonList } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { Corpus, DAMAGED_FOLDER, readCatalog, writeCatalog } from "../corpus.ts"
@@ -21,7 +21,7 @@ import {
   unreadableFiles,
 } from "./damage.ts"
 
-/** Takes the checksums of the segments that an earlier release wrote. */
+/** Takes the checksums of the segments that have none: an earlier release wrote them, or a rebuild found them. */
 export const addChecksums = Effect.gen(function* () {
   const corpus = yield* Corpus
   const { checksum } = yield* Transcripts
@@ -85,7 +85,7 @@ export const salvage = Effect.gen(function* () {
   const corpus = yield* Corpus
   const damaged = yield* damagedFiles
   if (damaged.length === 0) return
-  const sessions = [...new Set((yield* sourcesIn(corpus, damaged)).map(({ session_id }) => session_id))]
+  const sessions = unique((yield* sourcesIn(corpus, damaged)).map(({ session_id }) => session_id))
   const segments = (yield* segmentsInUse).filter(({ name }) => damaged.some(({ segment }) => segment === name))
   for (const segment of segments) {
     const lost = (yield* unreadableFiles(corpus, [segment])).map(({ table }) => table)

@@ -20,8 +20,7 @@ import {
   type SegmentFolder,
   segmentFolder,
 } from "../catalog-version.ts"
-import type { CorpusPlace } from "../corpus.ts"
-import { Corpus, holdLock, inCorpus, readCatalog, WRITER_LOCK } from "../corpus.ts"
+import { Corpus, type CorpusPlace, holdLock, inCorpus, readCatalog, WRITER_LOCK } from "../corpus.ts"
 import type { Materializing } from "../materialize.ts"
 import { adoptSegments } from "./adoption.ts"
 import { setAside } from "./mending.ts"
@@ -31,7 +30,7 @@ interface Remains extends CatalogVersion {
   readonly file: string
   /** Its roll-up of usage is the sum of its responses. */
   readonly adds_up: number
-  /** How many it has of those that both should have. */
+  /** Its pieces, sessions and forgotten sessions, without the unsaved ones, which the spare cannot have yet. */
   readonly rows: number
 }
 
@@ -58,7 +57,7 @@ const remainsIn = (file: string) =>
     Effect.catchTag("store_damaged", () => Effect.succeed([])),
   )
 
-/** The furthest on of those that are of this corpus, then the one that has lost least. Of two alike, the last. */
+/** Of the copies that are of this corpus: the one saved most often, then the one that has lost least, then the last. */
 const bestOf = (remains: ReadonlyArray<Remains>, { marks }: SegmentFolder): Remains | undefined => {
   const own = marks.at(-1)?.corpus_id ?? remains[0]?.corpus_id
   // One from before there were spares gets a new id as it is opened.

@@ -1,6 +1,6 @@
 // Parquet does not say which file a piece was of, nor what was billed. Both are worked out from its steps. Pure rules.
 
-import { groupBy, listOf, objectOf, objectsOf, parseJson, tokensOf } from "../../../platform/mod.ts"
+import { groupBy, listOf, objectOf, objectsOf, parseJson, sumOf, tokensOf } from "../../../platform/mod.ts"
 import { atif } from "../../agents/atif.ts"
 import { coreAgents, formats, usualAgent } from "../../agents/mod.ts"
 import type { Agent } from "../../convert/agent.ts"
@@ -114,7 +114,7 @@ const responseOf = (step: FoundStep, key: string, parent_key: string | null): Re
 }
 
 const factsOf = ({ steps, recordCounts, events }: FoundPiece, forked_from: string | undefined): Facts => {
-  const records = Object.values(recordCounts).reduce((sum, count) => sum + count, 0)
+  const records = sumOf(Object.values(recordCounts), Number)
   const facts: Facts = {
     ...noFacts(),
     ...{ forked_from, converted: records - events, captured: events, record_counts: { ...recordCounts } },

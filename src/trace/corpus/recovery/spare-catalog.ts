@@ -46,8 +46,8 @@ export const isSpareBehind: Effect.Effect<boolean, CorpusFault, Corpus | Path | 
   return state !== undefined && (state.is_changed || (state.saves > 0 && !(yield* hasSpare)))
 })
 
-/** The spare has the catalog's migrations, so that it stays alike, but needs no trigger and answers no question. */
-const makePlain: Query = Effect.gen(function* () {
+/** The spare has the catalog's migrations, and so its tables. It is only copied to and from, so it needs no triggers. */
+const dropTriggersAndIndex: Query = Effect.gen(function* () {
   const sql = yield* SqlClient
   const triggers = yield* findColumn(Text)`select name from sqlite_master where type = 'trigger'`
   for (const name of triggers) yield* sql`drop trigger main.${sql(name)}`
@@ -63,7 +63,7 @@ const updateSpare = Effect.fnUntraced(function* (version: CatalogVersion) {
       const { saves = 0, corpus_id } = (yield* versionIn) ?? {}
       const isOurs = corpus_id === version.corpus_id
       if (saves > (isOurs ? version.saves + 1 : 0)) return yield* catalogLost(location, IS_OLDER)
-      yield* makePlain
+      yield* dropTriggersAndIndex
       yield* attach(location)
       const isCurrent = isOurs && saves >= version.saves
       if (isCurrent && (yield* differInPieces)) return yield* catalogLost(location, "has lost some of its rows")
@@ -105,7 +105,7 @@ export const saveSpare = Effect.gen(function* () {
   yield* leaveMark(saved)
 })
 
-/** An ordinary pass does not read enough to find the same, so the cure is one that does. */
+/** For damage that shows only when the whole catalog is read. An ordinary pass would miss it, so the hint forces one. */
 const foundByReading = (file: string, how: string) =>
   Object.assign(catalogLost(file, how), { hint: command`trace materialize --force` })
 

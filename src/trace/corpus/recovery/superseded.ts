@@ -31,7 +31,7 @@ const OVERLAPS = `
   group by all`
 
 export const dropSuperseded = Effect.fnUntraced(function* (rebuilt: ReadonlyArray<RecoveredSource>) {
-  const sessions = [...new Set(rebuilt.map(({ session_id }) => session_id))]
+  const sessions = unique(rebuilt.map(({ session_id }) => session_id))
   const overlaps = yield* queryForUpkeep<Overlap>(OVERLAPS, [JSON.stringify(rebuilt.map(({ id }) => id))], {
     sessions,
   })

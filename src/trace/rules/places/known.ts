@@ -1,4 +1,4 @@
-// Which of the repositories that Orlop has seen a stray folder was a part of. Evidence that fits two fits none.
+// Which known repository a stray folder (see `strays.ts`) was part of. Evidence that fits two repositories is not used.
 import { DAY_MS, folderKey, foldersUpFrom, groupBy, tidyFolder } from "../../../platform/mod.ts"
 import type { GitRecords } from "../../places/git-records.ts"
 import { lookupBy } from "./lookup.ts"
@@ -97,10 +97,10 @@ export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => 
 
   return (stray: Stray, above: Checkout | undefined): Known | undefined => {
     const fits = ({ remote }: Known) => stray.remote === null || remote === null || remote === stray.remote
-    const those = (candidates: ReadonlyArray<Known> = [], has: (repository: Known) => boolean = () => true) =>
+    const onlyFitting = (candidates: ReadonlyArray<Known> = [], has: (repository: Known) => boolean = () => true) =>
       theOnly(candidates, (each) => fits(each) && has(each))
     const cloneOf = (remote: string | null | undefined) =>
-      remote ? those(byRemote.get(remote)?.slice(0, 1)) : undefined
+      remote ? onlyFitting(byRemote.get(remote)?.slice(0, 1)) : undefined
     const origin = originOf(stray.folder, userHome)
     const nearest = [stray.key, ...(origin === undefined ? [] : [folderKey(origin)])]
       .flatMap(foldersUpFrom)
@@ -118,11 +118,11 @@ export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => 
     const stems = branches.length > 0 ? stemsOfFolder(stray.folder) : []
     return (
       cloneOf(stray.remote) ??
-      those(withCommit(stray.commits), (each) => sharesHistory(stray, matchesIn(each).length)) ??
-      (namesake === undefined ? undefined : those(byName.get(lastName(namesake)))) ??
+      onlyFitting(withCommit(stray.commits), (each) => sharesHistory(stray, matchesIn(each).length)) ??
+      (namesake === undefined ? undefined : onlyFitting(byName.get(lastName(namesake)))) ??
       (!above && stray.pushedTo.length === 1 ? cloneOf(stray.pushedTo[0]) : undefined) ??
-      those(withStem(stems), (each) => isBranchFolderOf(rootOfKnown(each), stray.folder, stray.branches)) ??
-      those(withBranch(branches), (each) => hadItsBranch(names.get(each) ?? "", records.get(each.git_dir))) ??
+      onlyFitting(withStem(stems), (each) => isBranchFolderOf(rootOfKnown(each), stray.folder, stray.branches)) ??
+      onlyFitting(withBranch(branches), (each) => hadItsBranch(names.get(each) ?? "", records.get(each.git_dir))) ??
       byPath
     )
   }

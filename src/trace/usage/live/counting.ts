@@ -2,24 +2,21 @@
 
 import type { PriceList } from "../../../model/mod.ts"
 import { groupBy, unique } from "../../../platform/mod.ts"
-import type { ResponseRow, Usage } from "../../convert/rows.ts"
-import { startOf } from "../../corpus/committing/cost-states.ts"
-import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
+import { promptOf, type ResponseRow } from "../../convert/rows.ts"
+import { oldestFirst, reconcileSession, type SessionResponse, type SessionState } from "../../rules/saved-totals.ts"
 import { totalOf } from "../../rules/sums.ts"
 import type { Slice } from "../slices.ts"
 import type { Spent } from "../spent.ts"
-import type { Tail } from "./tail.ts"
+import type { Tally } from "./tally.ts"
 
 /** Each session's transcripts, its subagents' among them. */
-export type Sessions = ReadonlyMap<string, ReadonlyArray<Tail>>
+export type Sessions = ReadonlyMap<string, ReadonlyArray<Tally>>
 
 interface Copy {
   readonly row: ResponseRow
   readonly session: string
-  readonly tail: Tail
+  readonly tally: Tally
 }
-
-const promptOf = ({ input, cache_read, cache_creation }: Usage): number => input + cache_read + cache_creation
 
 /** Whether two records with one id are of two responses, as they are behind some relays. */
 const areTwo = (one: ResponseRow, other: ResponseRow): boolean => {
@@ -36,7 +33,7 @@ const byResponse = (sameKey: ReadonlyArray<Copy>): Iterable<ReadonlyArray<Copy>>
     : [sameKey]
 
 /** An early line of a response holds a partial count, so the largest output comes first. */
-const originalFirst = ({ row: a, tail: ofA }: Copy, { row: b, tail: ofB }: Copy): number =>
+const originalFirst = ({ row: a, tally: ofA }: Copy, { row: b, tally: ofB }: Copy): number =>
   b.output - a.output ||
   Number(a.is_inherited) - Number(b.is_inherited) ||
   (a.ts ?? Number.MAX_VALUE) - (b.ts ?? Number.MAX_VALUE) ||
@@ -58,55 +55,51 @@ const originalsOf = (copies: ReadonlyArray<Copy>): ReadonlyMap<Copy, Copy> => {
 }
 
 /** A fork's response is its parent's if the parent has it too. Without the parent, the fork's own record decides. */
-const borrowedAmong = (copies: ReadonlyArray<Copy>, tails: ReadonlyArray<Tail>): ((copy: Copy) => boolean) => {
-  const threads = new Set(tails.map(({ origin }) => origin.subagent ?? origin.session))
-  const hasForks = tails.some(({ forkedFrom }) => forkedFrom !== undefined)
+const borrowedAmong = (copies: ReadonlyArray<Copy>, tallies: ReadonlyArray<Tally>): ((copy: Copy) => boolean) => {
+  const threads = new Set(tallies.map(({ origin }) => origin.subagent ?? origin.session))
+  const hasForks = tallies.some(({ forkedFrom }) => forkedFrom !== undefined)
   const starts = new Set(hasForks ? copies.map(({ row }) => row.key.replace(/#.*/, "#")) : [])
-  return ({ row, tail: { forkedFrom } }) =>
+  return ({ row, tally: { forkedFrom } }) =>
     forkedFrom !== undefined &&
     (row.parent_key !== null && threads.has(forkedFrom) ? starts.has(row.parent_key) : row.is_inherited)
 }
 
 const statesOf = (sessions: Sessions) =>
   [...sessions]
-    .flatMap(([session_id, tails]) =>
-      tails.flatMap(({ parts }) =>
+    .flatMap(([session_id, tallies]) =>
+      tallies.flatMap(({ parts }) =>
         [...parts.values()].flatMap(({ states }) => states.map((state) => ({ ...state, session_id }))),
       ),
     )
-    .sort((a, b) => a.at - b.at || tokensIn(a.totals) - tokensIn(b.totals))
+    .sort(oldestFirst)
 
-/** What a session's saved totals add: requests that have no record, and a cost for each response. */
+/** Gives `reconcileSession` what the catalog would, and its answer in terms of the copies. */
 const settled = (
   session: string,
   copies: ReadonlyArray<Copy>,
   originals: ReadonlyMap<Copy, Copy>,
-  allStates: ReturnType<typeof statesOf>,
+  states: ReadonlyArray<SessionState>,
 ) => {
   const isCopy = (copy: Copy) => originals.has(copy) || (copy.row.is_foreign && !copy.row.is_sidechain)
   const isRepeat = (copy: Copy) =>
     originals.has(copy) && (copy.row.is_sidechain || originals.get(copy)?.session === session)
   const timed = copies
-    .flatMap((copy): ReadonlyArray<Recorded & { readonly copy: Copy }> => {
+    .flatMap((copy): ReadonlyArray<SessionResponse & { readonly copy: Copy }> => {
       const { ts, model } = copy.row
       return ts === null || model === null || isRepeat(copy) ? [] : [{ ...copy.row, ts, model, copy }]
     })
     .sort((a, b) => a.ts - b.ts)
-  const own = timed.filter(({ copy }) => !isCopy(copy) && isInTotals(copy.row.key))
-  const copiedUntil = timed.findLast(({ copy, ts }) => isCopy(copy) && ts <= (own[0]?.ts ?? ts))?.ts
-  const parent = copies.find(({ tail }) => tail.forkedFrom)?.tail.forkedFrom
+  const parent = copies.find(({ tally }) => tally.forkedFrom)?.tally.forkedFrom
   const ancestors = unique([parent ?? [], timed.flatMap(({ copy }) => originals.get(copy)?.session ?? [])].flat())
-  const others = allStates.filter(({ session_id }) => session_id !== session)
-  const inherited = others.filter(({ session_id }) => ancestors.includes(session_id))
-  const states = allStates.filter(
-    ({ session_id, at, totals }) =>
-      session_id === session && !inherited.some((it) => it.at === at && tokensIn(it.totals) === tokensIn(totals)),
-  )
-  const start = states[0] ? startOf(states[0], others, { ancestors, parent }, { own, copiedUntil }) : []
-  const { unrecorded, dollars } = reconcile(start, states, own)
+  const { unrecorded, dollars } = reconcileSession(session, {
+    ancestry: { ancestors, parent },
+    states,
+    responses: timed,
+    isCopy: ({ copy }) => isCopy(copy),
+  })
   return {
     unrecorded: unrecorded.map((each) => ({ ...each, ts: each.state.at, recorded_usd: dollars.get(each) ?? null })),
-    dollars: own.map((each) => [each.copy, dollars.get(each)] as const),
+    dollars: timed.map((each) => [each.copy, dollars.get(each)] as const),
   }
 }
 
@@ -135,14 +128,14 @@ const sliceOf = (request: Request, recorded_usd: number | null): Slice => {
 }
 
 export const spentBy = (sessions: Sessions, prices: PriceList): Spent => {
-  const tails = [...sessions.values()].flat()
+  const tallies = [...sessions.values()].flat()
   const copies = [...sessions].flatMap(([session, own]) =>
-    own.flatMap((tail) =>
-      [...tail.parts.values()].flatMap(({ responses }) => responses.map((row): Copy => ({ row, session, tail }))),
+    own.flatMap((tally) =>
+      [...tally.parts.values()].flatMap(({ responses }) => responses.map((row): Copy => ({ row, session, tally }))),
     ),
   )
   const originals = originalsOf(copies)
-  const isBorrowed = borrowedAmong(copies, tails)
+  const isBorrowed = borrowedAmong(copies, tallies)
   const states = statesOf(sessions)
   const settlements = unique(states.map(({ session_id }) => session_id)).map((session) => {
     const own = copies.filter((copy) => copy.session === session)
@@ -162,6 +155,6 @@ export const spentBy = (sessions: Sessions, prices: PriceList): Spent => {
     responses: total.responses,
     unpriced: total.unpriced_models,
     sessions: [...sessions.keys()].sort(),
-    grewAt: Math.max(0, ...tails.map(({ grewAt }) => grewAt)) || undefined,
+    grewAt: Math.max(0, ...tallies.map(({ grewAt }) => grewAt)) || undefined,
   }
 }

@@ -11,20 +11,20 @@ import { type Candidate, identified } from "../../corpus/planning/candidates.ts"
 import { Transcripts } from "../../corpus/transcripts.ts"
 import type { Entry, LiveDisk } from "./disk.ts"
 import type { Source } from "./source.ts"
-import { Tail } from "./tail.ts"
+import { Tally } from "./tally.ts"
 
 const stampOf = ({ size, mtime }: Entry): string => `${size} ${mtime}`
 
 const fileSource = (live: LiveDisk, agent: Agent, file: SourceFile, folder: string): Source => {
-  let tail: Tail | undefined
+  let tally: Tally | undefined
   let read: string | undefined
   return {
     session: file.session,
     subagent: file.subagent,
     folder,
     follow: () => {
-      const own = tail ?? new Tail(agent, file)
-      tail = own
+      const own = tally ?? new Tally(agent, file)
+      tally = own
       // What a deleted transcript had told of stays spent.
       const entry = live.stat(file.path)
       if (!entry || stampOf(entry) === read) return own
@@ -33,7 +33,7 @@ const fileSource = (live: LiveDisk, agent: Agent, file: SourceFile, folder: stri
       return own
     },
     forget: () => {
-      ;[tail, read] = [undefined, undefined]
+      ;[tally, read] = [undefined, undefined]
     },
   }
 }

@@ -42,9 +42,9 @@ interface Account extends Watched {
 
 const spentOn = (account: Account, prices: PriceList): Spent => {
   const begun = account.sessions.filter(({ first }) => (first.follow().began ?? account.since) >= account.since)
-  const tails = new Map(begun.map(({ id, sources }) => [id, sources.map(({ follow }) => follow())]))
-  const versions = [...tails].map(([id, own]) => `${id} ${own.map(({ version }) => version)}`).join()
-  if (account.counted?.versions !== versions) account.counted = { versions, spent: spentBy(tails, prices) }
+  const tallies = new Map(begun.map(({ id, sources }) => [id, sources.map(({ follow }) => follow())]))
+  const versions = [...tallies].map(([id, own]) => `${id} ${own.map(({ version }) => version)}`).join()
+  if (account.counted?.versions !== versions) account.counted = { versions, spent: spentBy(tallies, prices) }
   return account.counted.spent
 }
 

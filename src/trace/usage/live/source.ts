@@ -1,4 +1,4 @@
-import type { Tail } from "./tail.ts"
+import type { Tally } from "./tally.ts"
 
 /** A recent transcript, or thread of a database, whose session is known. */
 export interface Source {
@@ -8,7 +8,7 @@ export interface Source {
   /** Where its agent began, as a real path. */
   readonly folder: string
   /** Brings its spending up to date. What cannot be read now is tried again next time. */
-  readonly follow: () => Tail
+  readonly follow: () => Tally
   /** Frees what `follow` has kept. */
   readonly forget: () => void
 }

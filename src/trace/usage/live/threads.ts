@@ -5,7 +5,7 @@ import type { Agent, DatabaseFormat, DatabaseSchema, RecentThread, Select } from
 import { schemasIn } from "../../reader/threads.ts"
 import type { LiveDisk } from "./disk.ts"
 import type { Source } from "./source.ts"
-import { Tail } from "./tail.ts"
+import { Tally } from "./tally.ts"
 
 /** A row gets its time a moment before it is committed, and another writer may commit a later one in between. */
 const OVERLAP_MS = 10_000
@@ -16,7 +16,7 @@ export interface NewThread extends RecentThread {
 
 interface Followed {
   readonly schema: DatabaseSchema
-  readonly tail: Tail
+  readonly tally: Tally
   /** What was last read, which most looks find again. */
   text: string
 }
@@ -40,29 +40,29 @@ export const watchDatabase = (live: LiveDisk, agent: Agent, format: DatabaseForm
 
   const gainOf = (select: Select, id: string, thread: Followed) => ({
     thread,
-    ...(thread.schema.changedMessages?.(select, id, thread.tail.grewAt - OVERLAP_MS) ?? { lines: [], changedAt: 0 }),
+    ...(thread.schema.changedMessages?.(select, id, thread.tally.grewAt - OVERLAP_MS) ?? { lines: [], changedAt: 0 }),
   })
 
   const take = ({ thread, lines, changedAt }: ReturnType<typeof gainOf>): void => {
     const text = lines.join("\n")
     if (text === thread.text) return
     thread.text = text
-    thread.tail.readMessages(lines.map((line) => ({ text: line, start: 0, end: 0, complete: true })))
-    thread.tail.grewAt = Math.max(thread.tail.grewAt, changedAt)
+    thread.tally.readMessages(lines.map((line) => ({ text: line, start: 0, end: 0, complete: true })))
+    thread.tally.grewAt = Math.max(thread.tally.grewAt, changedAt)
   }
 
   const sourceOf = ({ id, parent, began }: RecentThread, schema: DatabaseSchema, folder: string): Source => {
     const origin = { session: parent ?? id, subagent: parent === null ? null : id, key: `${agent.name}:${id}` }
     const begin = (): Followed => {
-      const thread = { schema, tail: new Tail(agent, origin), text: "" }
-      thread.tail.began = began
+      const thread = { schema, tally: new Tally(agent, origin), text: "" }
+      thread.tally.began = began
       followed.set(id, thread)
       const gains = reading((select) => [gainOf(select, id, thread)])
       if (gains) gains.forEach(take)
       else seen = undefined
       return thread
     }
-    return { ...origin, folder, follow: () => (followed.get(id) ?? begin()).tail, forget: () => followed.delete(id) }
+    return { ...origin, folder, follow: () => (followed.get(id) ?? begin()).tally, forget: () => followed.delete(id) }
   }
 
   return {

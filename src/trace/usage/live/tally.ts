@@ -4,9 +4,9 @@ import type { Agent, Origin } from "../../convert/agent.ts"
 import type { CostState } from "../../convert/facts.ts"
 import { type Line, linesOf } from "../../convert/lines.ts"
 import type { Converted } from "../../convert/piece.ts"
-import { type Checkpoint, piecesOf } from "../../convert/pieces.ts"
+import { type Checkpoint, FILE_START, piecesOf } from "../../convert/pieces.ts"
 import type { ResponseRow } from "../../convert/rows.ts"
-import { type FoundFile, isCompressed, type SourceFile } from "../../corpus/job.ts"
+import { type FoundFile, isCompressed, type Resume, type SourceFile } from "../../corpus/job.ts"
 import { chunksOf, documentLines, fingerprintOf } from "../../reader/bytes.ts"
 import type { Disk } from "../../reader/disk.ts"
 
@@ -18,7 +18,7 @@ interface Part {
   readonly states: ReadonlyArray<CostState>
 }
 
-export class Tail {
+export class Tally {
   /** By piece, or by message where a message is written again as it changes. */
   readonly parts = new Map<number | string, Part>()
   began: number | undefined
@@ -28,7 +28,7 @@ export class Tail {
   version = 0
   readonly agent: Agent
   readonly origin: Origin
-  private resume: { readonly checkpoint: Checkpoint; readonly fingerprint: string } | undefined
+  private resume: Resume | undefined
 
   constructor(agent: Agent, origin: Origin) {
     this.agent = agent
@@ -54,7 +54,7 @@ export class Tail {
   private readLines(disk: Disk, file: FoundFile): void {
     const { resume } = this
     const onlyGrew = resume && fingerprintOf(disk, file, resume.checkpoint.offset) === resume.fingerprint
-    let checkpoint = onlyGrew ? resume.checkpoint : { index: 0, offset: 0, line: 0, remembered: {} }
+    let checkpoint = onlyGrew ? resume.checkpoint : FILE_START
     const lines = linesOf(chunksOf(disk, file, checkpoint.offset), checkpoint.offset)
     if (this.agent.repeatsMessages) {
       const gained = [...lines]
