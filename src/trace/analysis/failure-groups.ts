@@ -7,9 +7,8 @@ import { findColumn, Text } from "../../store/mod.ts"
 import { NO_OUTCOMES } from "../convert/facts.ts"
 import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
-import { diagnose, isRefusal } from "../rules/failure-signature.ts"
-import type { Querying } from "../sql/views.ts"
-import { queryViews } from "../sql/views.ts"
+import { type Diagnosis, diagnose, isRefusal } from "../rules/failure-signature.ts"
+import { type Querying, queryViews } from "../sql/views.ts"
 import { ALL_TIME, type Selection, selected } from "../storage/selection.ts"
 import { selectedIds } from "../storage/sessions.ts"
 
@@ -52,7 +51,7 @@ const SESSIONS_NAMED = 5
  * that no rule would know, so what is shown is diagnosed from text that was redacted first.
  */
 export const bySignature = (failures: ReadonlyArray<FailedResult>, redact: Redact) => {
-  const diagnoses = new Map<string, ReturnType<typeof diagnose>>()
+  const diagnoses = new Map<string, Diagnosis>()
   const groups = new Map<string, { readonly lines: ReadonlyArray<string>; readonly members: Array<FailedResult> }>()
   const newestFirst = failures.toSorted((a, b) => Order.string(b.ts ?? "", a.ts ?? ""))
   for (const failure of newestFirst) {

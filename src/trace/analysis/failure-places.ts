@@ -1,10 +1,11 @@
 // Every time that one failure happened.
+
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { loadRedact, NumberOrNull, type Span, StringOrNull, unique } from "../../platform/mod.ts"
+import { groupBy, loadRedact, NumberOrNull, type Span, StringOrNull, unique } from "../../platform/mod.ts"
 import type { Selection } from "../storage/selection.ts"
 import { responseCosts } from "../usage/response-costs.ts"
-import { bySignature, failedCalls } from "./failure-groups.ts"
+import { bySignature, type FailedResult, failedCalls } from "./failure-groups.ts"
 
 export const FailurePlace = Schema.Struct({
   session_id: Schema.String,
@@ -24,16 +25,15 @@ export const placesOfFailure = Effect.fnUntraced(function* (signature: string, s
   const redact = yield* loadRedact
   const { lines = [], members = [] } = bySignature(yield* failedCalls(selection, span), redact).get(signature) ?? {}
   const costOf = yield* responseCosts(unique(members.map(({ session_id }) => session_id)))
-  const sharing = new Map<string, number>()
-  const stepOf = ({ piece, step_seq }: (typeof members)[number]) => `${piece} ${step_seq}`
-  for (const each of members) sharing.set(stepOf(each), (sharing.get(stepOf(each)) ?? 0) + 1)
+  const stepOf = ({ piece, step_seq }: FailedResult) => `${piece} ${step_seq}`
+  const byStep = groupBy(members, stepOf)
   const places = members.map((each): FailurePlace => {
     const { session_id, tool_use_id, ts, tool, command, piece, step_seq } = each
     const usd = step_seq === null ? 0 : costOf(piece, step_seq)
     return {
       ...{ session_id, tool_use_id, ts, tool },
       command: command && redact(command).slice(0, COMMAND_CHARACTERS),
-      cost_usd: usd > 0 ? usd / (sharing.get(stepOf(each)) ?? 1) : null,
+      cost_usd: usd > 0 ? usd / (byStep.get(stepOf(each))?.length ?? 1) : null,
     }
   })
   return { lines, places }

@@ -44,8 +44,8 @@ export interface ModelRunOptions {
   readonly retryFailed: boolean
 }
 
-/** One stage's share of a run. */
-export interface Share {
+/** One stage within a run: the sessions that wait for it, and its report so far. */
+export interface StageRun {
   readonly stage: Stage
   readonly costOf: CostOf | undefined
   readonly waiting: ReadonlyMap<string, PendingSession>
@@ -55,7 +55,7 @@ export interface Share {
 
 /** One stage's work on one session. */
 export interface Job {
-  readonly share: Share
+  readonly stageRun: StageRun
   readonly session: PendingSession
   /** The key of every item that the session now has. */
   readonly items: ReadonlySet<string>
@@ -63,7 +63,7 @@ export interface Job {
   readonly requestsFor: (keys: ReadonlyArray<string>) => ReadonlyArray<Request<unknown>>
 }
 
-export const openShare = Effect.fnUntraced(function* (stage: Stage, options: ModelRunOptions) {
+export const openStageRun = Effect.fnUntraced(function* (stage: Stage, options: ModelRunOptions) {
   const { dryRun, sinceDays, limit, maxSessions, maxCostUsd, retryFailed } = options
   const described = (yield* LanguageModel).describe(stage.size)
   // A dry run counts the work even with no model to price it for.
@@ -72,7 +72,7 @@ export const openShare = Effect.fnUntraced(function* (stage: Stage, options: Mod
   const now = yield* Clock.currentTimeMillis
   const pending = yield* readCatalog(pendingSessions(stage.name, now - sinceDays * DAY_MS))
   const due = pending.filter((session) => retryFailed || isDue(session, now))
-  const share: Share = {
+  const stageRun: StageRun = {
     stage,
     costOf: model?.costOf,
     waiting: new Map(due.map((session) => [session.id, session])),
@@ -96,20 +96,20 @@ export const openShare = Effect.fnUntraced(function* (stage: Stage, options: Mod
       sessions_deferred: pending.length - due.length,
     },
   }
-  return share
+  return stageRun
 })
 
-export const hasRoom = ({ report }: Share): boolean =>
+export const hasRoom = ({ report }: StageRun): boolean =>
   report.capped_candidates < Math.min(report.max_sessions_per_run, report.limit ?? Number.POSITIVE_INFINITY)
 
 /** Works out a session's calls and adds them to the estimate. One that needs none does not count against the cap. */
 export const planJob = Effect.fnUntraced(function* (
-  share: Share,
+  stageRun: StageRun,
   session: PendingSession,
   turns: ReadonlyArray<Turn>,
   characters: number,
 ) {
-  const { stage, report, costOf } = share
+  const { stage, report, costOf } = stageRun
   const labelled = yield* readCatalog(labelledItems(stage.name, session.id))
   const items = new Set<string>()
   const requests = stage.plan(turns, { characters, isPending: (key) => items.add(key) && !labelled.has(key) })
@@ -125,6 +125,6 @@ export const planJob = Effect.fnUntraced(function* (
   }
   const requestsFor = (keys: ReadonlyArray<string>) =>
     stage.plan(turns, { characters, isPending: (key) => keys.includes(key) })
-  const job: Job = { share, session, items, requests, requestsFor }
+  const job: Job = { stageRun, session, items, requests, requestsFor }
   return job
 })

@@ -18,7 +18,7 @@ import type { CorpusFault } from "../../errors.ts"
 import { inGroups } from "../../rules/groups.ts"
 import { listSessions } from "../../storage/sessions.ts"
 import { markFailed, markFinished, readNote, writeNote } from "../checkpoints.ts"
-import { hasRoom, type Job, type ModelRunOptions, openShare, planJob, type Share } from "./model-plan.ts"
+import { hasRoom, type Job, type ModelRunOptions, openStageRun, planJob, type StageRun } from "./model-plan.ts"
 import { openTurns } from "./reading.ts"
 import { classify, conflicts, perceived } from "./session-stages.ts"
 import type { Findings, Request, Stage, StageName } from "./stage.ts"
@@ -42,7 +42,7 @@ const settle = (
   isLastTry = false,
 ): Effect.Effect<void, ModelError | CorpusFault, LanguageModel | Corpus> =>
   Effect.gen(function* () {
-    const { stage, report } = job.share
+    const { stage, report } = job.stageRun
     const found: Findings = yield* (yield* LanguageModel).ask({ ...stage, input: request.input, budget }).pipe(
       Effect.map(({ value }) => request.read(value)),
       Effect.catchTag("model_answer_refused", () => Effect.succeed(request.unanswered)),
@@ -56,7 +56,7 @@ const settle = (
   })
 
 /** Counts the runs in a row in which the ceiling let a stage do nothing, and says so from the third. */
-const starvation = Effect.fnUntraced(function* ({ stage, report, isShortOfBudget }: Share) {
+const starvation = Effect.fnUntraced(function* ({ stage, report, isShortOfBudget }: StageRun) {
   const name = `${stage.name} starved`
   const runs = isShortOfBudget && report.llm_calls === 0 ? Number((yield* readNote(name)) ?? 0) + 1 : 0
   yield* writeNote(name, String(runs))
@@ -65,11 +65,11 @@ const starvation = Effect.fnUntraced(function* ({ stage, report, isShortOfBudget
 
 export const runModelStages = Effect.fnUntraced(function* (options: ModelRunOptions) {
   const [settings, feedback] = yield* Effect.all([Settings, Feedback])
-  const shares = yield* Effect.forEach(options.stages, (name) => openShare(STAGES[name], options))
+  const stageRuns = yield* Effect.forEach(options.stages, (name) => openStageRun(STAGES[name], options))
   const budget = yield* makeBudget(options.maxCostUsd)
   const turn = yield* Effect.makeSemaphore(yield* settings.get(concurrentCalls))
   const characters = Math.min(LONGEST_TRANSCRIPT, (yield* settings.get(contextTokens)) * CHARACTERS_PER_CONTEXT_TOKEN)
-  const answered = () => sumOf(shares, ({ report }) => report.llm_calls)
+  const answered = () => sumOf(stageRuns, ({ report }) => report.llm_calls)
   const problems = new Set<string>()
   // Set by a fault that every later call would meet too. Calls under way still finish, since they are paid for.
   let stoppedBy: ModelError | CorpusFault | undefined
@@ -83,33 +83,33 @@ export const runModelStages = Effect.fnUntraced(function* (options: ModelRunOpti
             Effect.as("settled"),
             Effect.catchAll((error) => {
               if (error._tag === "budget_spent") {
-                job.share.isShortOfBudget = true
+                job.stageRun.isShortOfBudget = true
                 return Effect.succeed("unsent")
               }
               const isOwnFault = error._tag === "model_answer_malformed" || error._tag === "model_request_rejected"
               if (!isOwnFault) stoppedBy ??= error
-              problems.add(isOwnFault ? `${job.share.stage.name}: ${error.message}` : error.message)
+              problems.add(isOwnFault ? `${job.stageRun.stage.name}: ${error.message}` : error.message)
               return Effect.succeed(isOwnFault || error._tag === "model_unavailable" ? "failed" : "unsent")
             }),
           ),
     ).pipe(turn.withPermits(1))
 
   const runJob = Effect.fnUntraced(function* (job: Job) {
-    const { share, session, items } = job
-    const stage = share.stage.name
+    const { stageRun, session, items } = job
+    const stage = stageRun.stage.name
     const ends = yield* Effect.forEach(job.requests, (each) => attempt(job, each), { concurrency: "unbounded" })
     const now = yield* Clock.currentTimeMillis
     if (ends.includes("failed")) {
-      share.report.sessions_failed++
+      stageRun.report.sessions_failed++
       yield* writeCatalog(markFailed(stage, session, now))
     } else if (!ends.includes("unsent")) {
-      if (ends.length > 0) share.report.sessions_finished++
+      if (ends.length > 0) stageRun.report.sessions_finished++
       const prune = saveFindings({ stage, session: session.id, items }, new Map(), now)
       yield* writeCatalog(Effect.zipRight(prune, markFinished(stage, [session])))
     }
   })
 
-  const wanting = (id: string) => shares.filter((share) => hasRoom(share) && share.waiting.has(id))
+  const wanting = (id: string) => stageRuns.filter((stageRun) => hasRoom(stageRun) && stageRun.waiting.has(id))
   const sessions = (yield* listSessions({})).flatMap(({ id }) => wanting(id)[0]?.waiting.get(id) ?? [])
   const readTurns = sessions.length === 0 ? undefined : yield* openTurns("whole")
   for (const group of inGroups(sessions, STEPS_AT_ONCE, ({ steps }) => steps)) {
@@ -118,9 +118,14 @@ export const runModelStages = Effect.fnUntraced(function* (options: ModelRunOpti
     const turns = yield* readTurns(wanted)
     const jobs: Array<Job> = []
     for (const session of wanted) {
-      for (const share of wanting(session.id)) {
+      for (const stageRun of wanting(session.id)) {
         jobs.push(
-          yield* planJob(share, share.waiting.get(session.id) ?? session, turns.get(session.id) ?? [], characters),
+          yield* planJob(
+            stageRun,
+            stageRun.waiting.get(session.id) ?? session,
+            turns.get(session.id) ?? [],
+            characters,
+          ),
         )
       }
     }
@@ -128,11 +133,11 @@ export const runModelStages = Effect.fnUntraced(function* (options: ModelRunOpti
   }
   if (stoppedBy && answered() === 0) return yield* Effect.fail(stoppedBy)
 
-  const starved = options.dryRun ? [] : yield* writeCatalog(Effect.forEach(shares, starvation))
+  const starved = options.dryRun ? [] : yield* writeCatalog(Effect.forEach(stageRuns, starvation))
   return {
-    stages: shares.map(({ report }) => report),
+    stages: stageRuns.map(({ report }) => report),
     spentUsd: yield* budget.spentUsd,
-    budgetExhausted: shares.some(({ isShortOfBudget }) => isShortOfBudget),
+    budgetExhausted: stageRuns.some(({ isShortOfBudget }) => isShortOfBudget),
     problems: [...[...problems].slice(-MOST_PROBLEMS), ...starved.flat()],
   }
 }, Effect.scoped)

@@ -3,8 +3,8 @@
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../../contract/mod.ts"
 import { type Matrix, packVector, stackVectors, sumOfRows } from "../../../model/mod.ts"
-import { counted, groupBy, inOneStretch } from "../../../platform/mod.ts"
-import { findAll, findNumber, Num, type Query, query, Text } from "../../../store/mod.ts"
+import { counted, groupBy, inOneStretch, Strings } from "../../../platform/mod.ts"
+import { findAll, findNumber, json, Num, type Query, query, Text } from "../../../store/mod.ts"
 import { type Corpus, readCatalog, writeCatalog } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { readNote, writeNote } from "../checkpoints.ts"
@@ -80,12 +80,12 @@ const terms: Definition = {
   work: () =>
     Effect.gen(function* () {
       const [steps, last] = [yield* stepCount, yield* lastStep]
-      const topics = yield* findAll({ cluster_id: Num, openings: Text })`
+      const topics = yield* findAll({ cluster_id: Num, openings: json(Strings) })`
           select cluster_id, json_group_array(opening) as openings from (
             select cluster_id, min(id) as id, row_number() over (partition by cluster_id order by text_hash) as place
             from step_topics join embedded_steps using (id) where cluster_id <> ${NOISE} group by cluster_id, text_hash
           ) join embedded_steps using (id) where place <= ${MESSAGES_A_TOPIC} group by cluster_id`
-      const rows = topTerms(topics.map(({ openings }) => JSON.parse(openings))).flatMap((best, at) =>
+      const rows = topTerms(topics.map(({ openings }) => openings)).flatMap((best, at) =>
         best.map(({ term, weight, rank }) => [topics[at]?.cluster_id, term, weight, rank]),
       )
       // A session that was erased meanwhile must leave no word here.
@@ -106,7 +106,12 @@ const community: Definition = {
       const { memberships, profile } = findCommunities(stackVectors(means, model.dimensions))
       const ids = [...sessions.keys()]
       const members = memberships.map(({ community_id, size, is_medoid, coherence, gamma_used }, at) => [
-        ...[ids[at], community_id, size, is_medoid, coherence, gamma_used],
+        ids[at],
+        community_id,
+        size,
+        is_medoid,
+        coherence,
+        gamma_used,
       ])
       const plateaus = profile.map((each) => [each.gamma, each.n_communities, each.quality, each.plateau_length])
       return Effect.all([
