@@ -57,7 +57,10 @@ const FRAMING_TOKENS = 1000
 
 const THINKING_TOKENS = 16_000
 
-/** A server has cut a text only if it counts as many tokens for a longer one. No prompt cache holds this start. */
+/**
+ * A probe sends the same text again with this before it. A server that then counts no more tokens has cut the text.
+ * It is random so that no prompt cache can change the count.
+ */
 const probeLead = (): string => `${crypto.randomUUID()}\n`
 const PROBE_OUTPUT_TOKENS = 16
 
@@ -68,7 +71,7 @@ interface Outcome {
   readonly limit: number
 }
 
-const sumOf = (a: Usage, b: Usage): Usage => ({
+const addUsage = (a: Usage, b: Usage): Usage => ({
   inputTokens: a.inputTokens + b.inputTokens,
   outputTokens: a.outputTokens + b.outputTokens,
 })
@@ -87,14 +90,14 @@ const adapting = (
       first.reply.ending !== "cut" || habits.thinks
         ? Effect.succeed(first)
         : send({ ...habits, thinks: true }).pipe(
-            Effect.map((second) => ({ ...second, usage: sumOf(first.usage, second.usage) })),
+            Effect.map((second) => ({ ...second, usage: addUsage(first.usage, second.usage) })),
             // The model allows no longer answer.
             Effect.catchTag("model_request_rejected", () => Effect.succeed(first)),
           ),
   })
 
 /** Local models often think aloud or fence their JSON, whatever they are asked. */
-export const jsonIn = (text: string): string => {
+export const jsonPartOf = (text: string): string => {
   const answer = text.replace(/^\s*<think>.*?<\/think>/s, "")
   return answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1)
 }
@@ -137,7 +140,8 @@ export class LanguageModel extends Context.Tag("orlop/LanguageModel")<
           const redact = yield* redactor.load
           const [instructions, input] = [redact(question.instructions), redact(question.input)]
           const { $schema: _, ...schema } = JSONSchema.make(question.answer)
-          const guard = yield* guardOf(tariffOf(prices, endpoint), endpoint, question.budget)
+          const tariff = tariffOf(prices, endpoint)
+          const guard = yield* guardOf(tariff, endpoint, question.budget)
           const inputTokens = FRAMING_TOKENS + mostTokensIn(instructions + input + JSON.stringify(schema))
           const send = (habits: Habits, limit = maxOutputTokens + (habits.thinks ? THINKING_TOKENS : 0), lead = "") => {
             const request = { name, instructions: lead + instructions, input, schema, habits, maxOutputTokens: limit }
@@ -153,7 +157,7 @@ export class LanguageModel extends Context.Tag("orlop/LanguageModel")<
           const model = endpoint.id
           const { reply, habits, limit, ...first } = yield* adapting(send, learnt.get(model) ?? habitsOf(model))
 
-          const isPaid = ((yield* tariffOf(prices, endpoint))?.(first.usage) ?? 0) > 0
+          const isPaid = ((yield* tariff)?.(first.usage) ?? 0) > 0
           const isDoubtful =
             endpoint.provider === "openai" &&
             mayBeReadInPart(instructions.length + input.length, reply.inputTokens ?? 0, isPaid)
@@ -162,7 +166,7 @@ export class LanguageModel extends Context.Tag("orlop/LanguageModel")<
             : Option.none()
           const usage = Option.match(probe, {
             onNone: () => first.usage,
-            onSome: (sent) => sumOf(first.usage, sent.usage),
+            onSome: (sent) => addUsage(first.usage, sent.usage),
           })
           if (Option.exists(probe, (sent) => sent.reply.inputTokens === reply.inputTokens)) {
             return yield* new RequestRejected({
@@ -180,7 +184,7 @@ export class LanguageModel extends Context.Tag("orlop/LanguageModel")<
             return yield* new AnswerRefused({ message: `${model} declined to answer`, detail: usage })
           }
           const decode = Schema.decode(Schema.parseJson(question.answer))
-          const value = yield* Effect.mapError(decode(jsonIn(reply.text)), (error) => {
+          const value = yield* Effect.mapError(decode(jsonPartOf(reply.text)), (error) => {
             const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)
             const why = `is not as asked: ${[issue?.path.join("."), issue?.message].filter(Boolean).join(": ")}`
             return new AnswerMalformed({ message: `the answer of ${model} ${why}`.slice(0, 400), detail: usage })

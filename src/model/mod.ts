@@ -1,6 +1,7 @@
 export * from "./budget.ts"
 export type { CostOf } from "./call.ts"
 export { likelyTokensIn } from "./call.ts"
+export * from "./cost-text.ts"
 export * from "./embedder.ts"
 export * from "./errors.ts"
 export { type AskError, LanguageModel, type ModelSize } from "./language-model.ts"

@@ -1,6 +1,6 @@
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
-import { jsonIn } from "../../src/model/language-model.ts"
+import { jsonPartOf } from "../../src/model/language-model.ts"
 import { wordsOf } from "../../src/platform/words.ts"
 
 const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 60 })
@@ -8,7 +8,7 @@ const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, nu
 it("a model's JSON is found whatever it thought or said around it", () => {
   const before = fc.constantFrom("", "```json\n", "Here it is: ", '<think>maybe {"a": 1}\n</think>\n')
   holds(fc.dictionary(fc.string(), fc.jsonValue()), before, fc.constantFrom("", "\n```"), (value, lead, tail) => {
-    expect(jsonIn(lead + JSON.stringify(value) + tail)).toBe(JSON.stringify(value))
+    expect(jsonPartOf(lead + JSON.stringify(value) + tail)).toBe(JSON.stringify(value))
   })
 })
 
