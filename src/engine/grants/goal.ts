@@ -5,10 +5,11 @@ import { HOUR_MS, same } from "../../platform/mod.ts"
 import { InvalidParameters, OutOfScope, PluginRejected } from "../errors.ts"
 import { compileTemplate, confine } from "../plugin/compile.ts"
 import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
-import { isRecent, type PrivacyClass, type Values } from "../rules/fields.ts"
+import type { PrivacyClass, Values } from "../rules/fields.ts"
 import { assess } from "../rules/goal.ts"
 import { project, withNeighbours } from "../rules/projection.ts"
 import type { Budget } from "../rules/records.ts"
+import { isRecent } from "../rules/timing.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
 import {
   endGoal,

@@ -8,7 +8,7 @@ import { RELEASED } from "../rules/lease.ts"
 import { APPROVED_IN_ADVANCE } from "../rules/policy.ts"
 import type { Attempt, GoalSpec, Scope } from "../rules/records.ts"
 import { saveAttempt } from "../runtime/attempts.ts"
-import { loop } from "../runtime/cycle.ts"
+import { loop } from "../runtime/loop.ts"
 import { withSessionOf } from "../runtime/session.ts"
 import { endGoal, grantGoal, personalTerms } from "../storage/authority.ts"
 import { loadOpenWork } from "../storage/open-work.ts"
@@ -21,7 +21,7 @@ interface Grant {
   readonly actionsPerHour: number
 }
 
-/** Gives what stores a plugin's grant, for the caller to do in one transaction with its own records. */
+/** Loads the plugin, and gives the query that stores a grant, which the caller runs in one transaction with its own. */
 export const granting = Effect.fnUntraced(function* (pluginId: string) {
   const [plugin] = (yield* loadRegistryOf(pluginId)).plugins
   if (!plugin) return yield* Effect.dieMessage(`${pluginId} did not load`)

@@ -36,7 +36,6 @@ export const mode = operation({
   grants: "sometimes",
   input: Schema.Struct({ mode: required(Mode, "the new mode") }),
   cli: { positionals: ["mode"] },
-
   run: ({ mode }) =>
     Effect.zipRight(dispatches(mode) ? requirePerson(`engine autonomy mode ${mode}`) : Effect.void, changeMode(mode)),
 })
@@ -47,7 +46,6 @@ export const yoloEnable = operation({
   description: "short for engine autonomy mode delegated; it enrolls nothing",
   grants: true,
   input: NoArguments,
-
   run: () => changeMode("delegated"),
 })
 
@@ -56,7 +54,6 @@ export const yoloDisable = operation({
   path: "engine yolo disable",
   description: "short for engine autonomy mode paused",
   input: NoArguments,
-
   run: () => changeMode("paused"),
 })
 

@@ -1,8 +1,7 @@
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
-import { NumberOrNull } from "../../platform/mod.ts"
+import { groupBy, NumberOrNull } from "../../platform/mod.ts"
 import { Shadow } from "../rules/records.ts"
 import { Shadows } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
@@ -28,7 +27,7 @@ export const shadowReport = operation({
   errors: [],
   run: () =>
     Effect.map(reading(Shadows.list()), (all) => ({
-      families: Object.entries(Arr.groupBy(all, ({ family }) => family)).map(([family, own]) => {
+      families: [...groupBy(all, ({ family }) => family)].map(([family, own]) => {
         const count = (wanted: Shadow["state"]) => own.filter(({ state }) => state === wanted).length
         const [agreed, contradicted, unanswered] = [count("agreed"), count("contradicted"), count("unanswered")]
         const scored = agreed + contradicted + unanswered

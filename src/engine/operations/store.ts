@@ -9,10 +9,23 @@ import { pruneSnapshots } from "../storage/snapshots.ts"
 import { tableOr } from "../text/records.ts"
 import { reading, readsRecords, writing } from "./shared.ts"
 
-const TABLES =
-  "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(
-    " ",
-  )
+const TABLES = [
+  "snapshots",
+  "target_revisions",
+  "goals",
+  "mandates",
+  "enrollments",
+  "proposals",
+  "attempts",
+  "brain_calls",
+  "shadows",
+  "signals",
+  "examples",
+  "candidates",
+  "routines",
+  "events",
+  "plugin_values",
+]
 
 const measure = Effect.fnUntraced(function* (name: string) {
   const sql = yield* SqlClient

@@ -1,6 +1,6 @@
 import { DAY_MS, HOUR_MS } from "../../platform/mod.ts"
-import { isRecent } from "./fields.ts"
 import type { Budget } from "./records.ts"
+import { isRecent } from "./timing.ts"
 
 export interface Spent {
   readonly reason: string

@@ -1,16 +1,16 @@
-import * as Arr from "effect/Array"
 import * as Either from "effect/Either"
-import { canonical, DAY_MS, same } from "../../platform/mod.ts"
+import { canonical, DAY_MS, groupBy, same } from "../../platform/mod.ts"
 import { reasons } from "./fields.ts"
 import type { Example } from "./records.ts"
 
+/** What the examples of a preference or a routine must reach before it is tried in shadow. */
 const GATE = { examples: 5, days: 3, agreement: 0.8 }
 export const SHADOW_DAYS = 7
 /** Older examples no longer count. */
 export const EVIDENCE_MS = 30 * DAY_MS
 
 const largestGroup = (examples: ReadonlyArray<Example>, key: (example: Example) => unknown): ReadonlyArray<Example> =>
-  Object.values(Arr.groupBy(examples, (example) => `=${canonical(key(example))}`)).reduce<ReadonlyArray<Example>>(
+  [...groupBy(examples, (example) => canonical(key(example))).values()].reduce<ReadonlyArray<Example>>(
     (largest, group) => (group.length > largest.length ? group : largest),
     [],
   )

@@ -2,8 +2,8 @@ import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
 import { isoTime } from "../../platform/mod.ts"
 import { LeaseHeld, LeaseLost } from "../errors.ts"
-import { hasPassed, isDue } from "./fields.ts"
 import type { Lease } from "./records.ts"
+import { hasPassed, isDue } from "./timing.ts"
 
 const LEASE_MS = 15_000
 export const RENEW_MS = 5000

@@ -1,8 +1,9 @@
 import * as Predicate from "effect/Predicate"
 import type { Capability } from "../plugin/manifest.ts"
 import type { Spent } from "./budget.ts"
-import { hasPassed, isAboveLow, reasons, type Values } from "./fields.ts"
+import { isAboveLow, reasons, type Values } from "./fields.ts"
 import type { Enrollment, Mandate, Mode, PolicyDecision, Request } from "./records.ts"
+import { hasPassed } from "./timing.ts"
 
 export const MODE_MEANS: Readonly<Record<Mode, string>> = {
   observe: "nothing is dispatched; it only records what it would do",

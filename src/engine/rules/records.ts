@@ -150,7 +150,7 @@ export const Enrollment = Schema.Struct({
   created_at: Time,
   expires_at: Time,
   ...Memo,
-  /** The strategy's last word, which stands until it is asked again. */
+  /** What the strategy last asked for, which stands until it is asked again. */
   directive: Schema.NullOr(
     Schema.Struct({
       goal_id: Text,

@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, minuteIn, parseZone } from "../../platform/mod.ts"
-import { hasPassed } from "./fields.ts"
 import type { Recurrence, Routine } from "./records.ts"
+import { hasPassed } from "./timing.ts"
 
 const OPPORTUNITY_MS = 30 * MINUTE_MS
 const REST_MS = 2 * HOUR_MS

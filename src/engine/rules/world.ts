@@ -9,7 +9,7 @@ export interface Watched {
   readonly privacyOf: (property: string) => PrivacyClass
 }
 
-/** Every target's last word, as of one snapshot. */
+/** Every target's latest report, as of one snapshot. */
 export interface World {
   readonly revision: number
   readonly targets: ReadonlyMap<string, Watched>

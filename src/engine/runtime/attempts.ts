@@ -1,4 +1,4 @@
-// Steps 7 and 8 of a mutation, receipt and effect, and what picks them up again after a restart.
+// Sends what `mutation.ts` admitted, and follows it to its receipt and its effect, also after a restart.
 
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
@@ -11,9 +11,8 @@ import type { Query } from "../../store/mod.ts"
 import type { Executor } from "../plugin/api.ts"
 import { ask, ROLE_TIMEOUT_MS } from "../plugin/call.ts"
 import { findPlugin, serving } from "../plugin/registry.ts"
-import { hasPassed, isDue } from "../rules/fields.ts"
+import type { Admitted } from "../rules/admission.ts"
 import {
-  type Admitted,
   afterAttempt,
   isLostHandle,
   isRunning,
@@ -25,6 +24,7 @@ import {
   withReceipt,
 } from "../rules/lifecycle.ts"
 import { type Attempt, isIn, ObservedEffect, OPEN_ATTEMPT_STATES, Receipt, type Request } from "../rules/records.ts"
+import { hasPassed, isDue } from "../rules/timing.ts"
 import { isFresh, viewOf } from "../rules/world.ts"
 import { contentAt } from "../storage/snapshots.ts"
 import { Attempts, Goals, log } from "../storage/tables.ts"

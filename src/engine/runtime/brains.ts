@@ -9,13 +9,12 @@ import type { Briefing } from "../plugin/api.ts"
 import { ask } from "../plugin/call.ts"
 import { Advice } from "../plugin/protocol.ts"
 import { brainBudgetsSpent } from "../rules/budget.ts"
-import type { Values } from "../rules/fields.ts"
-import { fingerprint } from "../rules/fields.ts"
+import { fingerprint, type Values } from "../rules/fields.ts"
 import type { BrainCall } from "../rules/records.ts"
 import type { Observation } from "../rules/world-records.ts"
 import { BrainCalls } from "../storage/tables.ts"
 import { Session, type Step } from "./session.ts"
-import { briefingFor, type Outcome, payerOf, type Turn } from "./turn.ts"
+import { briefingFor, type Outcome, payerOf, type Turn, waiting } from "./turn.ts"
 
 export interface Plan {
   readonly entity_id: string
@@ -31,7 +30,7 @@ export class NoPlan extends Data.TaggedError("NoPlan")<{ readonly outcome: Outco
 
 export type Planning = Step<Plan, NoPlan | RoleFailed>
 
-const waiting = (reason: string, wakeAt?: number) => new NoPlan({ outcome: { state: "waiting", reason, wakeAt } })
+const noPlanYet = (reason: string, wakeAt?: number) => new NoPlan({ outcome: waiting(reason, wakeAt) })
 
 /** A plan that needs no brain. It cites the evidence that the effect is unmet. */
 export const planOf = (briefing: Briefing, proposed_by: string, parameters = briefing.effect.parameters): Plan => {
@@ -61,7 +60,7 @@ const metered = Effect.fnUntraced(function* <A, E>(
     const calls = isLimited ? yield* BrainCalls.list({ subjects: [payer], since: now - DAY_MS }) : []
     const uses = calls.map(({ created_at, tokens }) => ({ at: Date.parse(created_at), tokens }))
     const [spent] = brainBudgetsSpent(budget, uses, now)
-    if (spent) return yield* waiting(spent.reason, spent.until)
+    if (spent) return yield* noPlanYet(spent.reason, spent.until)
     return yield* BrainCalls.add({
       payer,
       brain,
@@ -92,7 +91,7 @@ const consult = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, id?
 })
 
 const following = (briefing: Briefing, advice: Advice & { readonly by: string }) => {
-  if (!advice.parameters) return waiting(`${advice.by} advises nothing: ${advice.reason ?? "no reason given"}`)
+  if (!advice.parameters) return noPlanYet(`${advice.by} advises nothing: ${advice.reason ?? "no reason given"}`)
   const plan = planOf(briefing, advice.by, advice.parameters)
   return Effect.succeed({ ...plan, evidence: advice.evidence ?? plan.evidence })
 }
@@ -100,7 +99,7 @@ const following = (briefing: Briefing, advice: Advice & { readonly by: string })
 export const askSpecialist = Effect.fnUntraced(function* (turn: Turn, id: string | undefined) {
   const briefing = briefingFor(turn)
   const advice = yield* consult(turn, briefing, id)
-  return yield* advice ? following(briefing, advice) : waiting(`no specialist serves ${turn.capability.family}`)
+  return yield* advice ? following(briefing, advice) : noPlanYet(`no specialist serves ${turn.capability.family}`)
 })
 
 const askModel = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, advice: Advice | undefined) {
@@ -123,12 +122,12 @@ const askModel = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, ad
     }),
   )
   if (Either.isRight(answer)) return answer.right.value
-  return yield* waiting(`the model failed: ${answer.left.message}`, now + 5 * MINUTE_MS)
+  return yield* noPlanYet(`the model failed: ${answer.left.message}`, now + 5 * MINUTE_MS)
 })
 
 const MOST_CALLS = 4
 
-/** The one executive. With `calls` at 1 it may not consult anyone or look again. */
+/** Asks the executive that the settings choose. With `calls` at 1 it may not consult anyone or look again. */
 export const askExecutive = Effect.fnUntraced(function* (turn: Turn, calls = MOST_CALLS) {
   const { executive } = yield* Session
   let briefing = briefingFor(turn)
@@ -145,11 +144,11 @@ export const askExecutive = Effect.fnUntraced(function* (turn: Turn, calls = MOS
     }
     if (action === "abandon")
       return yield* new NoPlan({ outcome: { state: "abandoned", reason: `the model gave up: ${reason}` } })
-    if (action === "wait") return yield* waiting(`the model waits: ${reason}`)
-    if (action === "complete") return yield* waiting("the model calls it complete, but that is not observed")
+    if (action === "wait") return yield* noPlanYet(`the model waits: ${reason}`)
+    if (action === "complete") return yield* noPlanYet("the model calls it complete, but that is not observed")
     if (left === 0) break
     if (action === "query_world") briefing = briefingFor(turn, entity_id === null ? [] : [entity_id])
     else advice = (yield* consult(turn, briefing)) ?? { parameters: null, reason: "there is no specialist" }
   }
-  return yield* waiting("the model did not come to a decision")
+  return yield* noPlanYet("the model did not come to a decision")
 })

@@ -9,9 +9,10 @@ import { StrategyDecision } from "../plugin/protocol.ts"
 import { findPlugin, fingerprintsFor, type Loaded, resourcesIn } from "../plugin/registry.ts"
 import { describeProblem } from "../plugin/sources.ts"
 import type { Situation } from "../rules/condition.ts"
-import { fingerprint, hasPassed, type Values } from "../rules/fields.ts"
+import { fingerprint, type Values } from "../rules/fields.ts"
 import { CONTEXT_CAPS, meaningOf, project } from "../rules/projection.ts"
 import type { Enrollment, Goal } from "../rules/records.ts"
+import { hasPassed } from "../rules/timing.ts"
 import { entityOf, isEvidence, select } from "../rules/world.ts"
 import { editGoal, endEnrollment, grantGoal, termsUnder } from "../storage/authority.ts"
 import type { OpenWork } from "../storage/open-work.ts"
@@ -107,14 +108,14 @@ const goalFor = Effect.fnUntraced(function* (
   return goal.id
 })
 
-type Word = Pick<Enrollment, "directive" | "reason" | "wake_at">
+type StrategyAnswer = Pick<Enrollment, "directive" | "reason" | "wake_at">
 
 const consultStrategy = (
   enrollment: Enrollment,
   plugin: Loaded,
   input: Input,
   openWork: OpenWork,
-): Step<Word, RoleFailed> =>
+): Step<StrategyAnswer, RoleFailed> =>
   Effect.gen(function* () {
     const strategy = plugin.roles.strategies?.find(({ id }) => id === enrollment.strategy_id)
     if (!strategy) return yield* refused("it is not loaded")
@@ -187,7 +188,7 @@ const refreshed = Effect.fnUntraced(function* (
   const considered = fingerprint([meanings, input.goals, openWork.autonomy.epoch])
   if (considered === enrollment.considered && !hasPassed(enrollment.wake_at, situation.now)) return enrollment
 
-  const word = yield* Effect.catchTag(
+  const answer = yield* Effect.catchTag(
     consultStrategy(enrollment, plugin, input, openWork),
     "RoleFailed",
     ({ message }) => Effect.succeed({ directive: null, reason: message, wake_at: isoTime(situation.now + RETRY_MS) }),
@@ -195,8 +196,8 @@ const refreshed = Effect.fnUntraced(function* (
   return yield* Effect.gen(function* () {
     const stored = yield* Enrollments.load(enrollment.id)
     if (stored.state !== "enabled") return stored
-    if (word.reason !== stored.reason) yield* log("strategy_evaluated", stored.id, word.reason, { ...word })
-    return yield* Enrollments.save({ ...stored, ...word, considered })
+    if (answer.reason !== stored.reason) yield* log("strategy_evaluated", stored.id, answer.reason, { ...answer })
+    return yield* Enrollments.save({ ...stored, ...answer, considered })
   }).pipe(write)
 })
 

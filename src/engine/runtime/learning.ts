@@ -9,10 +9,11 @@ import type { Query } from "../../store/mod.ts"
 import { InvalidParameters, WrongState } from "../errors.ts"
 import { preferenceMisfits } from "../plugin/compile.ts"
 import type { Manifest, Preference } from "../plugin/manifest.ts"
-import { hasPassed, isAboveLow, reasons } from "../rules/fields.ts"
+import { isAboveLow, reasons } from "../rules/fields.ts"
 import { EVIDENCE_MS, gate, SHADOW_DAYS, topicOf } from "../rules/gate.ts"
 import { lapses } from "../rules/policy.ts"
 import { type Candidate, type Example, type Goal, isIn, LIVE_GOAL_STATES } from "../rules/records.ts"
+import { hasPassed } from "../rules/timing.ts"
 import { editGoal, LEARNING_PERMISSION } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import { Candidates, Examples, Goals, liveGoals, log, Mandates } from "../storage/tables.ts"
@@ -118,7 +119,7 @@ const requireLive = (goal: Goal) =>
     ? Effect.void
     : new WrongState({ message: `${goal.id} is ${goal.state}`, hint: command`engine goals list` })
 
-/** The owner's word: it applies at once, and counts against any other value. */
+/** Sets a preference for the owner. It applies at once, and is evidence against learning any other value. */
 export const correct = Effect.fnUntraced(function* (goalId: string, preference: string, value: unknown, by: string) {
   const goal = yield* Goals.get(goalId)
   yield* requireLive(goal)

@@ -1,4 +1,4 @@
-// Steps 1 to 6 of a mutation: proposal, validation, request, policy, authorization, admission.
+// Takes a plan through proposal, validation, request, policy, authorization and admission. `attempts.ts` then sends it.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -8,12 +8,12 @@ import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
 import { Concretized } from "../plugin/protocol.ts"
 import { serving } from "../plugin/registry.ts"
+import { admit, authorize, bindingOf, type Draft, invalidities, toRequest } from "../rules/admission.ts"
 import { actionBudgetsSpent } from "../rules/budget.ts"
-import { isRecent } from "../rules/fields.ts"
-import { admit, authorize, bindingOf, type Draft, invalidities, toRequest } from "../rules/lifecycle.ts"
 import { decide, isApprovedInAdvance, modeUnder } from "../rules/policy.ts"
 import type { Attempt, Proposal, Request } from "../rules/records.ts"
 import { SHADOW_SPACING_MS } from "../rules/shadow.ts"
+import { isRecent } from "../rules/timing.ts"
 import { isStale, viewOf } from "../rules/world.ts"
 import { supersede } from "../storage/authority.ts"
 import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
@@ -101,7 +101,7 @@ const VERBS: Readonly<Partial<Record<Proposal["state"], string>>> = {
   dispatched: "authorized",
 }
 
-const record = (proposal: Proposal): Query =>
+const logProposal = (proposal: Proposal): Query =>
   log(
     `proposal_${proposal.state === "rejected" ? "denied" : proposal.state}`,
     proposal.id,
@@ -113,7 +113,7 @@ const refuse = Effect.fnUntraced(function* (turn: Turn, draft: Draft, faults: Re
   const reason = faults.join("; ")
   const policy = { outcome: "DENY", reasons: faults } as const
   const stored = Proposals.add({ ...undecided(turn, draft), state: "rejected", reason, policy })
-  yield* (yield* Session).write(Effect.flatMap(stored, record))
+  yield* (yield* Session).write(Effect.flatMap(stored, logProposal))
   return yield* new RoleFailed({ message: `an invalid proposal was refused: ${reason}` })
 })
 
@@ -136,7 +136,7 @@ interface Ruling extends Outcome {
 }
 
 /** Policy, authorization and admission, in one transaction. */
-const rule = (
+const ruleOn = (
   turn: Turn,
   draft: Draft,
   request: Request,
@@ -174,7 +174,7 @@ const rule = (
         ? Proposals.save({ ...open, ...settled, decision: open.decision })
         : Proposals.add(settled)
       if (open && !approved) yield* supersede(open, `${proposal.id} takes its place`, proposal.id)
-      yield* record(proposal)
+      yield* logProposal(proposal)
       return proposal
     })
 
@@ -247,7 +247,7 @@ export const submit = (
     if (Either.isLeft(request)) return yield* refuse(turn, draft, request.left)
 
     const { admitted, ...outcome } = yield* write(
-      rule(turn, draft, request.right, answer.summary, generation, approval),
+      ruleOn(turn, draft, request.right, answer.summary, generation, approval),
     )
     if (admitted) {
       const { attempt, approved } = admitted

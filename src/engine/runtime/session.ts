@@ -22,9 +22,9 @@ export class Session extends Context.Tag("orlop/EngineSession")<
     readonly generation: number
     readonly read: Transaction
     readonly write: Fenced
-    /** Read again only after a write or a `forget`. No dispatch relies on it: admission reads for itself. */
+    /** Read again only after a write or `forgetOpenWork`. No dispatch relies on it: admission reads for itself. */
     readonly openWork: Effect.Effect<OpenWork, StoreError>
-    readonly forget: Effect.Effect<void>
+    readonly forgetOpenWork: Effect.Effect<void>
     readonly watch: Watch
     readonly nonce: Effect.Effect<string>
     readonly executive: "deterministic" | "model"
@@ -98,10 +98,11 @@ export const withSessionOf = Effect.fnUntraced(function* <A, E, R>(
     const kept = yield* hold(held, generation, fencedAt)
     if (kept !== held) yield* State.lease.set(kept)
   })
-  const [openWork, forget] = remembered(
+  const [openWork, forgetOpenWork] = remembered(
     Effect.map(store.read(loadOpenWork), (all) => (plugin ? ownedBy(plugin, all) : all)),
   )
-  const write: Fenced = (transaction) => Effect.zipLeft(store.write(Effect.zipRight(fence, transaction)), forget)
+  const write: Fenced = (transaction) =>
+    Effect.zipLeft(store.write(Effect.zipRight(fence, transaction)), forgetOpenWork)
 
   const failing = new Map<string, string>()
   const saveFailures = Effect.suspend(() =>
@@ -126,7 +127,7 @@ export const withSessionOf = Effect.fnUntraced(function* <A, E, R>(
     read: store.read,
     write,
     openWork,
-    forget,
+    forgetOpenWork,
     watch: makeWatch(registry, yield* store.read(storedWorld(registry)), write),
     nonce: ids.hex(16),
     executive,

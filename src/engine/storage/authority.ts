@@ -8,7 +8,7 @@ import { command } from "../../contract/mod.ts"
 import { DAY_MS, isoNow, isoTime } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { Overlap } from "../errors.ts"
-import { DEFAULT_PRIVACY, hasPassed } from "../rules/fields.ts"
+import { DEFAULT_PRIVACY } from "../rules/fields.ts"
 import {
   type Enrollment,
   type Goal,
@@ -19,6 +19,7 @@ import {
   type Proposal,
   type Scope,
 } from "../rules/records.ts"
+import { hasPassed } from "../rules/timing.ts"
 import { Enrollments, enabledEnrollments, Goals, liveGoals, log, Mandates, openProposals, Proposals } from "./tables.ts"
 
 export const LEARNING_PERMISSION = "learning.low-risk"

@@ -59,9 +59,10 @@ export interface Table<A> {
 
 export const table = <A extends { readonly id: string; readonly created_at: string }>(definition: {
   readonly name: string
-
   readonly schema: Schema.Schema<A>
+  /** The two indexed columns that `list` filters by. */
   readonly keys: (record: A) => readonly [state: string, subject: string]
+  /** The command that an unknown id's error hints at. */
   readonly listing: string
 }): Table<A> => {
   const { name, schema, keys } = definition
