@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { messageOf, plainIssues } from "../contract/mod.ts"
-import { parseJson } from "../platform/mod.ts"
+import { plainIssues } from "../contract/mod.ts"
+import { jsonIn, parseJson } from "../platform/mod.ts"
 
 /** One setting. Each system defines its own; the host lists them all for `orlop config`. */
 export interface Setting<A = unknown> {
@@ -37,10 +37,7 @@ const meanings = (text: string): ReadonlyArray<unknown> => [
 /** The syntax error in text that was meant as JSON. */
 const brokenJson = (value: unknown): string | undefined =>
   typeof value === "string" && /^\s*[[{]/.test(value)
-    ? Either.match(Either.try({ try: (): unknown => JSON.parse(value.trim()), catch: messageOf }), {
-        onLeft: (reason) => `is not valid JSON: ${reason}`,
-        onRight: () => undefined,
-      })
+    ? Either.getOrUndefined(Either.flip(jsonIn(value.trim())))
     : undefined
 
 export const setting = <A>(definition: {

@@ -71,7 +71,7 @@ it.effect(
       expect(refusal).toMatchObject({ exitCode: 65, json: { message: expect.stringContaining(cause) } })
     }
     const { json } = yield* orlop(["config", "set", "prices", '{"m": {"input": 1, "output": 2},}'])
-    expect(json.message).toContain("is not valid JSON")
+    expect(json.message).toContain("is not JSON")
   }),
 )
 

@@ -8,7 +8,7 @@ export const reader: Reader = {
   coverage: { tokens: "each response", cache: "yes", failures: "yes", checked: "samples" },
   database: { schemas: opencodeDatabase.schemas, names: /^kilo[^/]*\.db$/, lookalikes: /^(?!kilo)/i },
   isLike: ["opencode"],
-  deletesUndone: true,
+  deletesUndone: () => true,
   wrote: opencode.wrote,
   sessionIn: opencode.sessionIn,
   folderIn: opencode.folderIn,

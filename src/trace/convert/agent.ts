@@ -150,8 +150,8 @@ export interface Agent {
   replacesItself?(path: string): boolean
   /** How its sessions are read, if it keeps them in SQLite. */
   readonly database?: DatabaseFormat
-  /** It deletes the messages that a person takes back. Responses that were counted by then stay counted. */
-  readonly deletesUndone?: boolean
+  /** Whether it deletes from a file the messages that a person takes back. Responses that were counted stay counted. */
+  deletesUndone?(path: string): boolean
   /** Each line holds a whole message, which is written again when it changes. */
   readonly repeatsMessages?: boolean
   /** Its lines are edits to one document, so a file can be read only from its start. */

@@ -460,6 +460,29 @@ describe("tasks of Cline and Roo Code", () => {
       })(),
   )
 
+  it.effect.each([
+    ["saoudrizwan.claude-dev", "", "deleted_api_reqs"],
+    ["rooveterinaryinc.roo-cline", "# Current Workspace Directory (/srv/app) Files", "api_req_deleted"],
+  ])("%s: a deleted message stays counted, once, whatever takes its place", ([extension, details, sum]) =>
+    onMachine(function* ({ env }) {
+      const outputWith = (messages: number, requests) => {
+        const file = (name) => join(folder(env, "Code", extension), name)
+        rewrite(file("api_conversation_history.json"), history(details).slice(0, messages))
+        rewrite(file("ui_messages.json"), [shown[0], ...requests])
+        return Effect.map(total, ({ output }) => output)
+      }
+      const used = (second, tokensOut, say?) => request(second, { tokensIn: 50, tokensOut }, say)
+      expect(yield* outputWith(4, [used(3, 7)])).toBe(12)
+      expect(yield* outputWith(2, [])).toBe(12)
+      // A request's tokens are written before its message.
+      expect(yield* outputWith(3, [used(5, 100)])).toBe(112)
+      expect(yield* outputWith(4, [used(5, 100)])).toBe(112)
+      expect(yield* outputWith(2, [used(7, 100, sum)])).toBe(112)
+      expect(yield* outputWith(4, [used(7, 100, sum), used(9, 1000)])).toBe(1112)
+      expect(yield* outputWith(2, [])).toBe(1112)
+    })(),
+  )
+
   it.effect(
     "a restored checkpoint changes no total, and a file that is half written replaces nothing",
     onMachine(function* ({ env }) {

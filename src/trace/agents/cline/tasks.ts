@@ -55,7 +55,8 @@ const addTask = (turns: Turns, origin: Origin, record: JsonObject, usageOf: Usag
 
   const addResponse = (message: JsonObject, id: string, request: Request | undefined): void => {
     const { model, provider } = modelOf({ ...request?.shown, ...message }, ts)
-    const step = turns.response(id, ts, model)
+    // A deleted message's place goes to another, so a response is known by the time of its request.
+    const step = turns.response(request?.ts ? `${origin.session}:${request.ts}` : id, ts, model)
     responses.push(step)
     const given = blocksIn(message.content).map((block) =>
       typeof block === "string" ? { text: block } : objectOf(block),
@@ -153,7 +154,7 @@ export const taskReader = (usageOf: UsageOf): Omit<Reader, "coverage" | "wrote">
   // One task may be in several editors' folders, or have been carried over to another of these agents.
   keyPrefix: "task",
   sideFiles: (path) => (HISTORY.test(path) ? [path.replace(/[^/]+$/, "ui_messages.json")] : []),
-  replacesItself: (path) => !path.endsWith(".messages.json"),
+  deletesUndone: (path) => !path.endsWith(".messages.json"),
   folderIn,
   folderAround: (path, around) => textOf(objectAt(around, path.replace(/[^/]+$/, "history_item.json")).workspace),
   exitCode:

@@ -207,7 +207,7 @@ export const opencode: Agent = {
   },
   folders: () => [],
   database: opencodeDatabase,
-  deletesUndone: true,
+  deletesUndone: () => true,
   running: opencodeRunning,
   recognise: (path) => {
     if (!path.endsWith(".json")) return undefined

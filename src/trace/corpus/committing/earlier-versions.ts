@@ -29,7 +29,10 @@ type Billed = RowOf<typeof Billed>
 
 /** A trajectory is replaced by importing it again, and an agent that deletes what is undone has a rule of its own. */
 const isReadAnew = ({ file, pieces }: ReadFile, agent: Agent | undefined): boolean =>
-  pieces[0]?.ordinal === 0 && file.agent !== "atif" && !agent?.deletesUndone && !agent?.replacesItself?.(file.path)
+  pieces[0]?.ordinal === 0 &&
+  file.agent !== "atif" &&
+  !agent?.deletesUndone?.(file.path) &&
+  !agent?.replacesItself?.(file.path)
 
 /** Whether the file, as it now is, lacks something that was read from it. */
 const hasLost = (
