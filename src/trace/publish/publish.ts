@@ -11,7 +11,7 @@ import { type Candidate, daysOf, emptyManifest, hashOf, type Manifest, notForgot
 import { requireNoneLost } from "./reading.ts"
 import { shareOf } from "./share.ts"
 import { dayFile, publishedTables, UNDATED, writtenTables } from "./tables.ts"
-import { spoolFolder, writeTable } from "./write-table.ts"
+import { spoolFolder, writeTables } from "./writing.ts"
 
 /** A piece never changes, so which of its rows count, and as what, tells the state without reading any text. */
 const CANDIDATES = `
@@ -64,12 +64,10 @@ export const publish = Effect.fnUntraced(function* (root: string, selection: Sel
   // First, so that after a crash no file is trusted that may have been replaced.
   if (intact.length < before.days.length) yield* folder.saveManifest({ ...before, days: intact })
 
-  const written = new Map<string, ReadonlySet<string>>()
-  for (const table of writtenTables) {
-    const filled = changed.length > 0 ? yield* writeTable(views, share, folder, table, changed) : new Set<string>()
-    written.set(table.name, filled)
-    const wanted = new Set([...intact.map(({ day }) => day), ...filled].map(dayFile))
-    for (const file of present.get(table.name) ?? []) if (!wanted.has(file)) yield* folder.remove(table.name, file)
+  const written = yield* writeTables(views, share, folder, changed)
+  for (const [table, files] of present) {
+    const wanted = new Set([...intact.map(({ day }) => day), ...(written.get(table) ?? [])].map(dayFile))
+    for (const file of files) if (!wanted.has(file)) yield* folder.remove(table, file)
   }
   const rewritten = changed.map(({ day, fingerprint }) => ({
     day,

@@ -1,6 +1,5 @@
-// Writes one published table. Most rows go from the corpus to the folder inside DuckDB. Only those that may hold a
+// Writes the published tables. Most rows go from the corpus to the folder inside DuckDB. Only those that may hold a
 // secret, or that another machine has a part of, come out to be changed.
-import type { PlatformError } from "@effect/platform/Error"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
@@ -21,6 +20,7 @@ import {
   type PublishedTable,
   quotedName,
   storedType,
+  writtenTables,
 } from "./tables.ts"
 
 /** Above the longest line that a transcript may have, escaped once more. */
@@ -33,30 +33,32 @@ export const spoolFolder: Effect.Effect<string, never, Corpus> = Effect.map(Corp
   pathOf(SPOOL_FOLDER),
 )
 
-const inSpool = <A, R>(work: Effect.Effect<A, PlatformError, R>) =>
+const inSpool = <A, E, R>(work: Effect.Effect<A, E, R>) =>
   Effect.flatMap(spoolFolder, (spool) => Effect.mapError(work, ioFailed(`write in ${spool}`)))
 
-const emptySpool = Effect.gen(function* () {
-  const [fs, spool] = [yield* FileSystem, yield* spoolFolder]
-  const clear = fs.remove(spool, { recursive: true, force: true })
-  yield* Effect.acquireRelease(Effect.zipRight(clear, fs.makeDirectory(spool, { mode: 0o700 })), () =>
+/** An empty folder, until the scope closes. */
+const scratchFolder = Effect.fnUntraced(function* (path: string) {
+  const fs = yield* FileSystem
+  const clear = fs.remove(path, { recursive: true, force: true })
+  yield* Effect.acquireRelease(Effect.zipRight(clear, fs.makeDirectory(path, { mode: 0o700 })), () =>
     Effect.ignore(clear),
   )
-}).pipe(inSpool)
+  return path
+}, inSpool)
 
 /** Sorts the days' rows into files, in one pass over the corpus. Gives the query for those of a day, if there are any. */
 const spoolRows = Effect.fnUntraced(function* (
-  views: Views,
+  run: Views["run"],
+  spool: string,
   { name, columns }: PublishedTable,
   dayOf: ReadonlyMap<string, string>,
   divided: ReadonlyArray<string>,
 ) {
   const [fs, { join, dirname }] = [yield* FileSystem, yield* Path]
-  const spool = join(yield* spoolFolder, name)
   const stored = columns.map(
     (column) => `${quotedName(column.name)}::${storedType(column)} as ${quotedName(column.name)}`,
   )
-  yield* views.run(
+  yield* run(
     `copy (
       select ${stored.join(", ")}, day, (${OF_SESSIONS} or ${mayHoldSecret(columns)}) is true as may_change
       from ${name} join (
@@ -65,26 +67,24 @@ const spoolRows = Effect.fnUntraced(function* (
     ) to ${sqlText(spool)} (format parquet, partition_by (day, may_change), row_group_size 2048)`,
     [JSON.stringify(divided), JSON.stringify([...dayOf])],
   )
-  const files = (yield* inSpool(fs.readDirectory(spool, { recursive: true }))).filter((file) =>
-    file.endsWith(".parquet"),
-  )
+  const files = (yield* fs.readDirectory(spool, { recursive: true })).filter((file) => file.endsWith(".parquet"))
   const byPartition = groupBy(files, (file) => slashed(dirname(file)))
   return (day: string, mayChange: boolean): string | undefined => {
     const own = byPartition.get(`day=${day}/may_change=${mayChange}`)
     return own && `from ${parquetFiles(own.map((file) => join(spool, file)))}`
   }
-})
+}, inSpool)
 
 /** Writes one table's files for some days, and names the days that had rows. */
-export const writeTable = Effect.fnUntraced(function* (
-  views: Views,
+const writeTable = Effect.fnUntraced(function* (
+  run: Views["run"],
   share: Share,
   folder: Folder,
   table: PublishedTable,
   days: ReadonlyArray<DayPlan>,
 ) {
   const { name, columns } = table
-  const [fs, { join }, spool] = [yield* FileSystem, yield* Path, yield* spoolFolder]
+  const [fs, { join }] = [yield* FileSystem, yield* Path]
   const { progress } = yield* Feedback
   const redact = yield* loadRedact
   const cleaners = columns.map((column) => [column.name, cellRedactor(redact, column)] as const)
@@ -93,11 +93,11 @@ export const writeTable = Effect.fnUntraced(function* (
   const types = columns.map((column) => `${quotedName(column.name)}: '${storedType(column)}'`).join(", ")
 
   yield* progress(`publishing ${name}`)
-  yield* emptySpool
+  const spool = yield* scratchFolder(join(yield* spoolFolder, name))
   const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
   const isClaims = table === claimsTable
   const claims = groupBy(isClaims ? share.claims : [], ({ session_id }) => dayOf.get(session_id))
-  const spooled = isClaims ? undefined : yield* spoolRows(views, table, dayOf, share.divided)
+  const spooled = isClaims ? undefined : yield* spoolRows(run, spool, table, dayOf, share.divided)
 
   const filled = new Set<string>()
   const writeDay = Effect.fnUntraced(function* (writer: Views, day: string) {
@@ -132,4 +132,25 @@ export const writeTable = Effect.fnUntraced(function* (
     { concurrency: WRITERS },
   )
   return filled
+}, Effect.scoped)
+
+/** Writes every table's files for some days. Gives, by table, the days that had rows. */
+export const writeTables = Effect.fnUntraced(function* (
+  views: Views,
+  share: Share,
+  folder: Folder,
+  days: ReadonlyArray<DayPlan>,
+) {
+  if (days.length === 0) return new Map<string, ReadonlySet<string>>()
+  yield* scratchFolder(yield* spoolFolder)
+  const turn = yield* Effect.makeSemaphore(1)
+  const run: Views["run"] = (...statement) => turn.withPermits(1)(views.run(...statement))
+  // Redacting tools' results takes half of the time, on this one thread. DuckDB writes the other tables meanwhile.
+  const [others, results] = Arr.partition(writtenTables, ({ name }) => name === "tool_results")
+  const filled = yield* Effect.forEach(
+    [...results, ...others],
+    (table) => Effect.map(writeTable(run, share, folder, table, days), (own) => [table.name, own] as const),
+    { concurrency: 2 },
+  )
+  return new Map<string, ReadonlySet<string>>(filled)
 }, Effect.scoped)
