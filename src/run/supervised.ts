@@ -69,7 +69,16 @@ const sweep = Effect.fnUntraced(function* (run: string) {
   )
 })
 
-/** Nothing, if the run was never started. */
+/** When a run started, if it has. Unlike `inspectRun`, this only reads. */
+export const startOfRun = Effect.fnUntraced(
+  function* (run: string) {
+    const text = yield* (yield* FileSystem).readFileString(yield* runPath(run, "start.json"))
+    return (yield* Schema.decode(Start)(text)).started_at
+  },
+  Effect.orElseSucceed(() => undefined),
+)
+
+/** Nothing if the run was never started. If it has lost its supervisor, its processes are ended. */
 export const inspectRun = (run: string) =>
   Effect.flatMap(runPath(run), (folder) =>
     Effect.gen(function* () {

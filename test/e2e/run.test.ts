@@ -294,6 +294,32 @@ it("carries no agent's tick into the next run, and still flags what it changed i
   ])
 })
 
+it("counts a renamed file once, as task diff does", async () => {
+  const { add, json, git, cwd } = await shop()
+  writeFileSync(join(cwd, "old"), "one\ntwo\nthree\n")
+  git("add", "old")
+  git("-c", "user.name=dev", "-c", "user.email=dev@example.com", "commit", "-m", "Add a file")
+  await add("Rename", { sh: "mv old new" }, "test -f new")
+  const [{ diffstat }] = (await json(...RUN, "--max-usd", "5")).tasks
+  expect(diffstat).toEqual({ files: 1, insertions: 0, deletions: 0 })
+  expect(await json("task", "diff", "shop-1")).toMatchObject({ diffstat })
+})
+
+it("shows a task on its retry as under way, and its first attempt as ended", async () => {
+  const { add, json, start } = await shop()
+  await add("Retry", [{}, FOR_EVER], "test -f a")
+  await add("Next", {})
+  const running = start(...RUN, "--max-usd", "500", "--parallel", "1")
+  const states = async () => (await json("ps")).sessions.map(({ state }) => state === "ended")
+  try {
+    await expect.poll(states, PATIENTLY).toEqual([false, true])
+    expect((await start("run", "report").done).stdout).toContain("1 under way, 1 to come")
+  } finally {
+    await json("run", "stop")
+    await running.done
+  }
+})
+
 it("follows an agent onto a branch of its own, and opens a task again whose work it cannot commit", async () => {
   const { add, json, git } = await shop()
   await add("Branch", { sh: "git checkout -q -b mine; touch a" }, "test -f a")

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { mkdirSync } from "node:fs"
+import { mkdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
@@ -279,19 +279,22 @@ scenario("secrets are redacted, and forgotten or excluded sessions are not shown
 })
 
 scenario("bad input is named", function* (shop) {
-  shop.commit(day(2), { "src/cart.ts": CART, "logo.png": "\0\0", empty: "" })
+  shop.commit(day(2), { "src/cart.ts": CART, "logo.png": "\0\0", empty: "", "src/café.ts": "a\n" })
+  rmSync(join(shop.cwd, "src/café.ts"))
   const outside = join(shop.cwd, "../plain")
   mkdirSync(outside)
   put(join(outside, "a.txt"), "a\n")
   for (const [target, exitCode, message, cwd = shop.cwd] of [
     ["src/crat.ts", 3, /no file or commit src\/crat.ts.*src\/cart.ts/],
+    ["src/café.ts", 3, /^src\/café.ts has been deleted from this checkout/],
+    ["café.ts:1", 3, /^café.ts has been deleted/, join(shop.cwd, "src")],
     ["abc1234", 3, /no file or commit abc1234/],
     ["src/cart.ts:5", 3, /has no line 5: it has 4 lines/],
     ["src/cart.ts:0", 64, /count from 1/],
     ["src", 65, /is a folder/],
     ["logo.png", 65, /not UTF-8 text/],
-    ["a.txt", 2, /not in a git repository/, outside],
-    ["HEAD", 2, /not in a git repository/, outside],
+    ["a.txt", 3, /not in a git repository/, outside],
+    ["HEAD", 3, /not in a git repository/, outside],
   ])
     expect(yield* orlop(["why", target], { cwd }), target).toMatchObject({
       exitCode,

@@ -188,6 +188,10 @@ it.effect(
     session("within", ago(2, [asked()], { cwd: workspace }))
     session("neither", ago(3, [asked()], { cwd: shop }))
     expect(yield* listed).toMatchObject(["shop-1", "shop-2", null].map((task) => ({ task, repository: "shop" })))
+
+    expect((yield* answer(["trace", "list"])).sessions).toMatchObject(Array(3).fill({ repository: "shop" }))
+    const { stdout } = yield* runCli(["trace", "list", "--format", "table"], { terminalWidth: 80 })
+    expect(stdout).toMatch(/^within +\d{4}-\d\d-\d\d \d\d:\d\d +claude-code .* shop\n.*Fix the totals/m)
   }),
 )
 

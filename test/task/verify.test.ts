@@ -97,6 +97,11 @@ scenario("trust is for one exact text in one project", function* () {
   expect(yield* ran).toBe(false)
 })
 
+scenario("a command that is shown to be trusted has its hidden characters spelled out", function* () {
+  yield* answer(["task", "add", "A", "--verify", "true\u200b; touch ran", "--as", "ada"])
+  expect((yield* runCli(["task", "criteria", "trust", "t-1"])).stdout).toContain("true\\u{200b}; touch ran")
+})
+
 scenario("nothing runs while another refusal stands", function* () {
   yield* task("add A --criterion manual --verify 'touch ran'")
   yield* failure("done t-1", "unchecked_criteria")

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { NonBlank, operation, wholeNumber } from "../../contract/mod.ts"
-import { asCaller, LineNotFound, Loop, NotInRepository, WhyAnswer, why } from "../../loop/mod.ts"
+import { asCaller, LineNotFound, Loop, WhyAnswer, why } from "../../loop/mod.ts"
 import {
   exists,
   fileErrors,
@@ -15,7 +15,7 @@ import {
   slashed,
   tidyFolder,
 } from "../../platform/mod.ts"
-import { currentProject, identifyRepository, type Repository } from "../../project/mod.ts"
+import { currentProject, identifyRepository, NotARepository, type Repository } from "../../project/mod.ts"
 import {
   filterErrors,
   findSession,
@@ -74,7 +74,7 @@ export const file = operation({
   description: "ask `why` about a file, as a session or else the project names it",
   input: Schema.Struct({ path: NonBlank, session: Schema.optional(NonBlank), limit: wholeNumber(1, 1000) }),
   output: Schema.Struct({ ...WhyAnswer.fields, path: Schema.String, root: StringOrNull, project: StringOrNull }),
-  errors: [...filterErrors, ...sessionErrors, ...fileErrors, NotInRepository, LineNotFound, GitRefused, ProgramMissing],
+  errors: [...filterErrors, ...sessionErrors, ...fileErrors, NotARepository, LineNotFound, GitRefused, ProgramMissing],
   run: Effect.fnUntraced(function* ({ path: given, session, limit }) {
     const record = session === undefined ? undefined : yield* inCorpus(undefined)(findSession(session))
     const { repository, path, ...outside } = yield* locate(given, record)

@@ -1,6 +1,6 @@
 // A run against its caps.
 import { command } from "../../contract/mod.ts"
-import { spelled } from "../../loop/mod.ts"
+import { standingText } from "../../loop/mod.ts"
 import { compact, dollars, groupBy } from "../../platform/mod.ts"
 import type { Output } from "../client.ts"
 import { Command } from "../parts/command.tsx"
@@ -12,8 +12,10 @@ export type RunTask = Run["tasks"][number]
 
 const TONES = { verified: "good", unverified: "warn", failed: "bad", stopped: "warn", not_started: "plain" } as const
 
-export const standingOf = ({ outcome, branch, attempts }: RunTask): readonly [name: string, tone: Tone] =>
-  outcome ? [spelled(outcome), TONES[outcome]] : branch || attempts > 0 ? ["under way", "busy"] : ["to come", "plain"]
+export const standingOf = (task: RunTask): readonly [name: string, tone: Tone] => {
+  const name = standingText(task)
+  return [name, task.outcome ? TONES[task.outcome] : name === "under way" ? "busy" : "plain"]
+}
 
 const colourOf = (tone: Tone): string => (tone === "plain" ? "wire" : tone)
 

@@ -1,7 +1,7 @@
 // What is going on: this machine's sessions, whoever waits for the reader first, and the project's latest run.
 import { command } from "../../contract/mod.ts"
 import { compact, counted } from "../../platform/mod.ts"
-import { folderName, shortId } from "../../trace/mod.ts"
+import { placeName, shortId } from "../../trace/mod.ts"
 import type { Output } from "../client.ts"
 import { durationText, sentence, spentText } from "../format.ts"
 import { Command } from "../parts/command.tsx"
@@ -23,7 +23,7 @@ const MOST_RUN_TASKS = 5
 
 const Row = ({ session }: { readonly session: Session }) => {
   const { session_id, state, is_certain, reason, idle_seconds, context_tokens, agent, task } = session
-  const where = session.repository ?? folderName(session.cwd)
+  const where = placeName(session)
   const spent = spentText(session)
   return (
     <li>

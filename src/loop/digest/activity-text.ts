@@ -1,7 +1,7 @@
 import { command } from "../../contract/mod.ts"
 import { allTokensIn, costText, priceGapLines, type Totals, tokensText } from "../../model/mod.ts"
 import { columns, compact, counted, DAY_MS, dollars, type Style } from "../../platform/mod.ts"
-import { folderName, savingText, shortId, unknownOutcomeLines } from "../../trace/mod.ts"
+import { placeName, savingText, shortId, unknownOutcomeLines } from "../../trace/mod.ts"
 import type { Activity } from "./activity.ts"
 
 const CHART_ROWS = 5
@@ -98,7 +98,7 @@ export const activitySections = (activity: Activity, style: Style): ReadonlyArra
     "Costliest sessions": costliest_sessions.map((each) => [
       costText(each),
       shortId(each.session_id),
-      folderName(each.cwd).slice(0, 20),
+      placeName(each).slice(0, 20),
       each.title ?? "",
     ]),
     [`What would have saved most ${style.dim(`(not to be added up; see ${command`trace profile`})`)}`]: findings.map(

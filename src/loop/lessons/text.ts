@@ -1,4 +1,4 @@
-import { columns, counted, dollars, type Style, wrap } from "../../platform/mod.ts"
+import { columns, counted, dollars, oneLine, type Style, same, wrap } from "../../platform/mod.ts"
 import type { Backtest } from "./evidence.ts"
 import { type Lesson, shortLessonId, WHY_SILENCED } from "./lesson.ts"
 
@@ -41,14 +41,30 @@ const scoreOf = ({ backtest, occurrences }: Lesson): string =>
     ? `right ${backtest.borne_out} of ${backtest.told}, ${dollars(backtest.usd)}`
     : `seen ${occurrences === 1 ? "once" : `${occurrences} times`}`
 
-export const lessonRows = (lessons: ReadonlyArray<Lesson>, style: Style, withProject = false): ReadonlyArray<string> =>
-  columns(
-    style,
-    lessons.map((lesson) => [
-      style.cyan(shortLessonId(lesson.id)),
-      ...(withProject ? [lesson.project] : []),
-      style.dim(scoreOf(lesson)),
-      lesson.advice && lesson.signature ? `${lesson.advice} ${style.dim(`(${lesson.signature})`)}` : lesson.summary,
-    ]),
-    { indent: 2 },
-  )
+/** A row for each lesson. Where a narrow terminal would cut a fix short, each fix goes beneath its row. */
+export const lessonRows = (
+  lessons: ReadonlyArray<Lesson>,
+  style: Style,
+  withProject = false,
+): ReadonlyArray<string> => {
+  const rows = (width: number, lastCell: (lesson: Lesson) => string) =>
+    columns(
+      { ...style, width },
+      lessons.map((lesson) => [
+        style.cyan(shortLessonId(lesson.id)),
+        ...(withProject ? [lesson.project] : []),
+        style.dim(scoreOf(lesson)),
+        lastCell(lesson),
+      ]),
+      { indent: 2 },
+    )
+  const inOne = ({ advice, signature, summary }: Lesson) =>
+    advice && signature ? `${advice} ${style.dim(`(${signature})`)}` : summary
+  const fitted = rows(style.width, inOne)
+  if (style.width >= WIDEST || same(fitted, rows(Number.POSITIVE_INFINITY, inOne))) return fitted
+  const heads = rows(style.width, ({ advice, signature }) => (advice && signature ? style.dim(signature) : ""))
+  return lessons.flatMap(({ advice, signature, summary }, at) => [
+    heads[at] ?? "",
+    ...wrap(oneLine(advice && signature ? advice : summary), style.width - 4).map((line) => `    ${line}`),
+  ])
+}

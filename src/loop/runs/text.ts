@@ -8,7 +8,13 @@ export const capOf = ({ max_usd, max_tokens }: Pick<RunReport, "max_usd" | "max_
     .filter(Boolean)
     .join(" or ")
 
-export const spelled = (outcome: Outcome | null | undefined): string => outcome?.replace("_", " ") ?? "to come"
+type TaskReport = RunReport["tasks"][number]
+
+/** A task that was begun has no outcome until it ends. */
+export const spelled = (outcome: Outcome | null | undefined): string => outcome?.replace("_", " ") ?? "under way"
+
+export const standingText = ({ outcome, branch, attempts }: TaskReport): string =>
+  outcome || branch || attempts > 0 ? spelled(outcome) : "to come"
 
 const COLOURS = {
   verified: "green",
@@ -20,24 +26,24 @@ const COLOURS = {
 
 export const headlineOf = (report: RunReport, style: Style): string => {
   const { id, tasks, cost_usd, stopped, reason } = report
-  const tally = Array.from(
-    groupBy(tasks, ({ outcome }) => outcome),
-    ([outcome, some]) => `${some.length} ${spelled(outcome)}`,
-  )
+  const tally = Array.from(groupBy(tasks, standingText), ([standing, some]) => `${some.length} ${standing}`)
   const state = stopped === null ? "is under way" : stopped === "finished" ? "finished" : `stopped, since ${reason}`
   return `${style.bold(`${id} ${state}:`)} ${tally.join(", ")}; ${dollars(cost_usd)} of ${capOf(report)}`
 }
+
+const costOf = ({ diffstat, cost_usd }: TaskReport): string =>
+  cost_usd === null ? "cost unseen" : diffstat || cost_usd > 0 ? dollars(cost_usd) : ""
 
 /** A row for each task, with its branch, reason and flags beneath. */
 export const taskLines = (tasks: RunReport["tasks"], style: Style): ReadonlyArray<string> => {
   const rows = columns(
     style,
-    tasks.map(({ id, title, outcome, diffstat, cost_usd }) => [
-      style.cyan(id),
-      style[COLOURS[outcome ?? "not_started"]](spelled(outcome)),
-      diffstat ? diffstatText(diffstat) : "",
-      cost_usd === null ? "cost unseen" : diffstat || cost_usd > 0 ? dollars(cost_usd) : "",
-      title,
+    tasks.map((task) => [
+      style.cyan(task.id),
+      style[COLOURS[task.outcome ?? "not_started"]](standingText(task)),
+      task.diffstat ? diffstatText(task.diffstat) : "",
+      costOf(task),
+      task.title,
     ]),
     { indent: 2, right: [3] },
   )
@@ -57,7 +63,7 @@ const TASKS_IN_DIGEST = 6
 
 /** The tasks that want a look come first. */
 export const runSection = (report: RunReport, style: Style): ReadonlyArray<string> => {
-  const wantsLook = ({ outcome, flags }: RunReport["tasks"][number]) =>
+  const wantsLook = ({ outcome, flags }: TaskReport) =>
     Number(flags.length > 0 || (outcome !== "verified" && outcome !== "not_started" && outcome !== null))
   const shown = report.tasks.toSorted((a, b) => wantsLook(b) - wantsLook(a)).slice(0, TASKS_IN_DIGEST)
   const more = report.tasks.length - shown.length

@@ -14,14 +14,14 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { fileErrors, GitRefused, isoTime, ProgramMissing, slashed, sumOf } from "../../platform/mod.ts"
-import { callerRepository, projectErrors } from "../../project/mod.ts"
+import { callerRepository, NotARepository, projectErrors } from "../../project/mod.ts"
 import { corpusErrors, inFreshCorpus, listSessions, Stints, shortId, summarise } from "../../trace/mod.ts"
 import { Answer, answerText, rangesOf } from "./answer.ts"
 import { type Credit, creditsFor } from "./attribution.ts"
 import { Code } from "./code.ts"
 import { historyOf } from "./history.ts"
 import { storiesOf } from "./story.ts"
-import { codeOf, LineNotFound, NotInRepository } from "./target.ts"
+import { codeOf, LineNotFound } from "./target.ts"
 
 const Args = Schema.Struct({
   target: required(textUpTo(4096), "FILE, FILE:LINE, FILE:FROM-TO or a commit"),
@@ -81,7 +81,7 @@ export const why = operationWithLocalStep({
     ...projectErrors,
     ...fileErrors,
     BadUsage,
-    NotInRepository,
+    NotARepository,
     LineNotFound,
     GitRefused,
     ProgramMissing,

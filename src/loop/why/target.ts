@@ -3,8 +3,9 @@ import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { BadUsage, CallerIsAgent, didYouMean, NotFound, nearMatches, Refused } from "../../contract/mod.ts"
+import { BadUsage, CallerIsAgent, command, didYouMean, NotFound, nearMatches } from "../../contract/mod.ts"
 import {
+  askGit,
   commitOf,
   counted,
   DAY_MS,
@@ -23,11 +24,10 @@ import {
   unique,
   worktreesOf,
 } from "../../platform/mod.ts"
-import { callerRepository, findRepository, type Repository } from "../../project/mod.ts"
+import { callerRepository, findRepository, NotARepository, type Repository } from "../../project/mod.ts"
 import type { Code, Commit } from "./code.ts"
 import { blamedIn, CHANGE_FORMAT, COMMIT_FORMAT, changesLogged, commitsIn, filesInPatch } from "./git-output.ts"
 
-export class NotInRepository extends Refused("not_a_repository") {}
 export class LineNotFound extends NotFound("line_not_found") {}
 
 const MOST_BYTES = 8_000_000
@@ -84,9 +84,9 @@ const blame = Effect.fnUntraced(function* (root: string, path: string, options: 
 
 const repositoryOf = Effect.fnUntraced(function* (name: string, folder: string) {
   const found = Option.getOrUndefined(yield* findRepository(folder))
-  if (!found) return yield* new NotInRepository({ message: `${name} is not in a git repository` })
+  if (!found) return yield* new NotARepository({ message: `${name} is not in a git repository` })
   if ((yield* CallerIsAgent) && found.git_dir !== (yield* callerRepository)?.git_dir)
-    return yield* new NotInRepository({ message: `${name} is outside the repository that you work in` })
+    return yield* new NotARepository({ message: `${name} is outside the repository that you work in` })
   return found
 })
 
@@ -171,11 +171,31 @@ export const codeOf = Effect.fnUntraced(function* (target: string) {
   const { cwd } = yield* Machine
   const repository = Option.getOrUndefined(yield* findRepository(cwd))
   if (!repository)
-    return yield* new NotInRepository({ message: `there is no file ${name}, and ${cwd} is not in a git repository` })
+    return yield* new NotARepository({ message: `there is no file ${name}, and ${cwd} is not in a git repository` })
   const fromTop = `${repository.root}/${name}`
   if (yield* exists(fromTop)) return yield* ofFile(fromTop, range)
   const hash = range || target.includes("\0") ? null : yield* commitOf(repository.root, target)
   if (hash !== null) return yield* ofCommit(repository, hash)
-  const near = nearMatches(name, (yield* gitIn(repository.root, "ls-files")).split("\n"))
+  const tracked = (yield* gitIn(repository.root, "ls-files", "-z")).split("\0")
+  const { relative } = yield* Path
+  const fromHere = slashed(relative(repository.root, yield* realFolder(yield* resolvePath(name))))
+  const deleted = [fromHere, name].find((path) => path !== "" && tracked.includes(path))
+  if (deleted) {
+    const last = (yield* askGit(
+      repository.root,
+      "--literal-pathspecs",
+      "rev-list",
+      "-1",
+      "--abbrev-commit",
+      "HEAD",
+      "--",
+      deleted,
+    ))?.trim()
+    return yield* new FileNotFound({
+      message: `${name} has been deleted from this checkout; restore it, or ask about a commit that changed it`,
+      ...(last && { hint: command`why ${last}` }),
+    })
+  }
+  const near = nearMatches(name, tracked)
   return yield* new FileNotFound({ message: `there is no file ${range ? "" : "or commit "}${name}${didYouMean(near)}` })
 })

@@ -1,9 +1,9 @@
 // Whether an agent stopped because its provider would serve it no more. Its work may be about rate limits too, so only
 // its last words count, and only in the form that its program gives them.
 
+import { stripControls } from "../../platform/mod.ts"
 import { resetTimeIn } from "./reset-time.ts"
 
-const COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]*[A-Za-z]`, "g")
 const MOST_CHARACTERS = 8000
 
 /** What agents print after their last error. */
@@ -35,9 +35,8 @@ const REFUSALS: ReadonlyArray<RegExp> = [
 const lastWordsOf = (output: string): string => {
   const lines = output
     .slice(-MOST_CHARACTERS)
-    .replace(COLOUR, "")
     .split(/[\r\n]+/)
-    .map((line) => line.trimEnd())
+    .map((line) => stripControls(line).trimEnd())
   const said = lines.slice(0, lines.findLastIndex((line) => !AFTERWORD.test(line)) + 1)
   const last = said.at(-1) ?? ""
   const start = last.endsWith("(Status: 429)") ? said.findLastIndex((line) => ERROR_MARK.test(line)) : -1

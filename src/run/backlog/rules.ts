@@ -118,3 +118,7 @@ export const inWorkingOrder = (tasks: ReadonlyArray<PlannedTask>): ReadonlyArray
   }
   return tasks.flatMap(({ id }) => withEarlier(id))
 }
+
+/** Names one start of an agent on a task, and the folder that holds its state and output. */
+export const nameOfStart = ({ id, seal }: Run, task: string, start: number): string =>
+  `${id}-${seal.slice(0, 6)}-${task.replace(/[^\w.-]/g, "_")}-${start}`

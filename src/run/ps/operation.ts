@@ -27,7 +27,7 @@ const sessions = Effect.gen(function* () {
     return [
       {
         ...Struct.pick(summary, "session_id", "agent"),
-        ...place,
+        repository: place.repository ?? summary.repository,
         task: place.task ?? ofRun?.task ?? null,
         state: hasExited ? "ended" : state,
         reason: hasExited ? "closed" : reason,
@@ -35,7 +35,7 @@ const sessions = Effect.gen(function* () {
         pid: presence.is === "open" ? presence.pid : null,
         idle_seconds: Math.floor(idleMs / 1000),
         context_tokens: contextTokens,
-        ...Struct.omit(summary, "session_id", "agent", "git_branch", "started_at", "ended_at", "steps"),
+        ...Struct.omit(summary, "session_id", "agent", "repository", "git_branch", "started_at", "ended_at", "steps"),
       },
     ]
   })

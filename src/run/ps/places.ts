@@ -6,7 +6,7 @@ import { asCaller } from "../../loop/mod.ts"
 import { exists, unique } from "../../platform/mod.ts"
 import { findRepository, type Repository } from "../../project/mod.ts"
 import { type Holding, holders } from "../../task/mod.ts"
-import { folderName, type SessionRecord } from "../../trace/mod.ts"
+import type { SessionRecord } from "../../trace/mod.ts"
 
 /** Of the project that a session's own commands would find. On a server that may be the one that the caller names. */
 const tasksIn = (repository: Repository) => {
@@ -42,13 +42,13 @@ export const placesOf = Effect.fnUntraced(function* (sessions: ReadonlyArray<Ses
     tasks.set(repository.root, found.right)
   }
   const all = [...tasks.values()].flat()
-  return sessions.map(({ id, cwd, git_dir }) => {
+  return sessions.map(({ id, cwd }) => {
     const repository = repositories.get(cwd)
     const task =
       all.find(({ sessions }) => sessions.includes(id)) ??
       (tasks.get(repository?.root) ?? NONE).find(({ workspace }) => workspace === repository?.root)
     return {
-      repository: repository?.name ?? (git_dir && folderName(git_dir.replace(/\.git$/, ""))),
+      repository: repository?.name,
       task: task?.id ?? null,
     }
   })

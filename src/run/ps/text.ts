@@ -1,7 +1,7 @@
 import { command } from "../../contract/mod.ts"
 import { costLegend, costText } from "../../model/mod.ts"
 import { columns, compact, counted, oneLine, type Style, truncate } from "../../platform/mod.ts"
-import { folderName, shortId } from "../../trace/mod.ts"
+import { placeName, shortId } from "../../trace/mod.ts"
 import type { Session } from "./session.ts"
 
 const ENDED_SHOWN = 5
@@ -22,7 +22,7 @@ const idleText = (seconds: number): string => {
 const cellsOf = (each: Session, style: Style): ReadonlyArray<string> => {
   const paint = { waiting: style.yellow, stuck: style.red, working: style.green, ended: style.dim }[each.state]
   return [
-    ...[idOf(each), each.agent.replace(/-(?:code|cli)$/, ""), each.repository ?? folderName(each.cwd), each.task ?? ""],
+    ...[idOf(each), each.agent.replace(/-(?:code|cli)$/, ""), placeName(each), each.task ?? ""],
     paint(`${each.state}${each.is_certain ? "" : "?"}`),
     ...[idleText(each.idle_seconds), each.context_tokens === null ? "" : compact(each.context_tokens), costText(each)],
   ]

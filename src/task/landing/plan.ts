@@ -99,7 +99,7 @@ export const requireCommitted = Effect.fnUntraced(function* (
   if (!dirty[0]) return looks.flat().reverse()
   return yield* new DirtyWorkspace({
     message: `nothing landed: the worktree of ${few(idsOf(dirty))} has work that is not on its branch; commit or discard it there`,
-    missing: dirty.flatMap(({ id, unsaved }) => unsaved.map((each) => `${id}: ${each}`)),
+    missing: dirty.flatMap(({ id, unsaved }) => unsaved.map((each) => `the changes in ${each}, on the branch of ${id}`)),
     hint: command`task workspace show ${dirty[0].id}`,
   })
 })
@@ -127,7 +127,7 @@ export const mergeAll = Effect.fnUntraced(function* ({ root, branch, tip }: Targ
       task: task.id,
       files: tried.conflicts,
       message: `nothing landed: ${task.id} conflicts in ${counted(tried.conflicts.length, "file")} with ${isWithOthers ? `another of these tasks; land the others, then ${resolve}` : `${branch}; ${resolve}`}`,
-      missing: tried.conflicts,
+      missing: tried.conflicts.map((file) => `a clean merge of ${file}`),
       hint: choice.landingAllBut([task.id]) ?? command`task diff ${task.id}`,
     })
   }

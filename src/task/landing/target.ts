@@ -39,7 +39,7 @@ export const requireClearWay = Effect.fnUntraced(function* ({ root, tip }: Targe
   if (inTheWay.length === 0) return { changed, ignored }
   return yield* new DirtyCheckout({
     message: `nothing landed: it would overwrite ${counted(inTheWay.length, "uncommitted file")} in ${root}; commit, stash or move what is listed, then try again`,
-    missing: inTheWay,
+    missing: inTheWay.map((file) => `a commit or stash of ${file}`),
     hint: again,
   })
 })
@@ -72,7 +72,10 @@ export const fastForward = Effect.fnUntraced(function* (target: Target, commit: 
       const message = `nothing landed: git would not update ${root}`
       // Git gives no cause when it has made a file and cannot fill it, which is what a full disk does.
       if (/unable to write (file|new.index)/.test(error.message)) return diskFull(message)
-      return new DirtyCheckout({ message, missing: [error.message.replace(/^git .*? failed: /, "")], hint: again })
+      return new DirtyCheckout({
+        message: `${message}: ${error.message.replace(/^git .*? failed: /, "")}`,
+        hint: again,
+      })
     }),
   )
 })

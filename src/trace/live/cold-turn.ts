@@ -9,12 +9,12 @@ import type { ResponseRow } from "../convert/rows.ts"
 import { renamedCandidate, sourceFile } from "../corpus/planning/candidates.ts"
 import type { Tail } from "../corpus/transcripts.ts"
 import type { Response } from "../profile/conversation.ts"
+import { sideCallOf } from "../profile/side-calls.ts"
 import { coldRewriteSince } from "../profile/warmth.ts"
 import { fromTail } from "./tail.ts"
 
-/** A call that the harness made on the side has its response's key, and more after a plus. */
 const isOfConversation = ({ is_sidechain, seq, key }: ResponseRow): boolean =>
-  !is_sidechain && seq >= 0 && !/\+.*:/.test(key)
+  !is_sidechain && seq >= 0 && sideCallOf(key) === null
 
 const responseOf = (row: ResponseRow): Response => ({
   ...row,

@@ -2,15 +2,17 @@
 
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { groupBy, HOUR_MS, realFolder, unique } from "../../platform/mod.ts"
+import { HOUR_MS, realFolder, unique } from "../../platform/mod.ts"
+import { findColumn, Text } from "../../store/mod.ts"
 import { loadAgents } from "../agents/mod.ts"
 import { type Agent, named } from "../convert/agent.ts"
 import type { Running } from "../convert/running.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import type { SourceFile } from "../corpus/job.ts"
 import { type Doing, doingIn } from "../rules/doing.ts"
 import type { Presence } from "../rules/presence.ts"
 import { stateOf, type Verdict } from "../rules/state.ts"
-import { askedPlaces } from "../storage/selection.ts"
+import { askedPlaces, type Selection } from "../storage/selection.ts"
 import { listSessions, type SessionRecord } from "../storage/sessions.ts"
 import { ownTranscripts } from "./own-transcripts.ts"
 import { watchOf } from "./presence.ts"
@@ -29,14 +31,19 @@ const LISTED_MS = HOUR_MS
 const doingOf = (file: SourceFile, agent: Agent) =>
   fromTail(file, agent, doingIn, ({ contextTokens }) => contextTokens !== null)
 
-const openAmong = Effect.fnUntraced(function* (
-  records: ReadonlyArray<SessionRecord>,
+const idsOfLate = (since: number, mentions: string) =>
+  findColumn(Text)`select id from sessions where coalesce(ended_at, 0) >= ${since} or instr(${mentions}, id)`
+
+const openOf = Effect.fnUntraced(function* (
+  selection: Selection,
   agent: Agent,
   running: Running,
   table: ProcessTable | undefined,
 ) {
   const now = yield* Clock.currentTimeMillis
   const watch = yield* watchOf(agent, running, table)
+  const ids = yield* readCatalog(idsOfLate(Math.min(now - LISTED_MS, watch.signs.since), watch.signs.mentions))
+  const records = yield* listSessions({ ...selection, sessions: ids })
   const placed = (record: SessionRecord) => ({ record, id: record.id, folder: record.cwd, at: record.ended_at ?? 0 })
   const likely = records.map(placed).filter((each) => now - each.at < LISTED_MS || watch.mayBeOpen(each))
   if (likely.length === 0) return []
@@ -71,12 +78,13 @@ const openAmong = Effect.fnUntraced(function* (
 
 /** Of the sessions in the corpus, only those of late and those with a process have their transcripts opened. */
 export const listOpenSessions = Effect.gen(function* () {
-  const byAgent = groupBy(yield* listSessions({ places: yield* askedPlaces }), ({ agent }) => agent)
-  const table = byAgent.size > 0 ? yield* (yield* Processes).table : undefined
-  const agents = yield* Effect.promise(() => loadAgents([...byAgent.keys()]))
-  const found = yield* Effect.forEach(byAgent, ([name, records]) => {
+  const places = yield* askedPlaces
+  const names = yield* readCatalog(findColumn(Text)`select distinct agent from sessions`)
+  const table = names.length > 0 ? yield* (yield* Processes).table : undefined
+  const agents = yield* Effect.promise(() => loadAgents(names))
+  const found = yield* Effect.forEach(names, (name) => {
     const agent = named(agents, name)
-    return agent?.running ? openAmong(records, agent, agent.running, table) : Effect.succeed([])
+    return agent?.running ? openOf({ agent: name, places }, agent, agent.running, table) : Effect.succeed([])
   })
   return found.flat()
 })

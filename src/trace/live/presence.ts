@@ -48,6 +48,8 @@ const registerRoots = Effect.fnUntraced(function* (agent: Agent, { folder }: Reg
 const CERTAINTY = { ended: 0, unknown: 1, open: 2 }
 
 export interface Watch {
+  /** A session can be open only if it has written since `since`, or its id is somewhere in `mentions`. */
+  readonly signs: { readonly since: number; readonly mentions: string }
   /** Whether there is any sign of a session's process, however long it has been quiet. */
   readonly mayBeOpen: (session: Placed) => boolean
   /** How many unregistered processes may be a session's. */
@@ -84,7 +86,12 @@ export const watchOf = Effect.fnUntraced(function* (
     return !own && processes.some((each) => mayHold(each, session, running)) ? UNKNOWN : ENDED
   }
 
+  const open = entries.flatMap(([session, { is }]) => (is === "open" ? session : []))
   return {
+    signs: {
+      since: Math.min(...processes.map(({ startedAt }) => startedAt)),
+      mentions: [...open, ...processes.flatMap(({ noted = "", args }) => [noted, args])].join(" "),
+    },
     presenceOf,
     contendersFor: (session) => processes.filter((each) => mayHold(each, session, running)).length,
     mayBeOpen: (session) =>

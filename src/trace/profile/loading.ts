@@ -8,6 +8,7 @@ import type { Entry } from "../convert/outline.ts"
 import { isEverything, type Selection, selected } from "../storage/selection.ts"
 import { SLOT_MS } from "../usage/slices.ts"
 import type { Conversation, Response, StoredConversation } from "./conversation.ts"
+import { sideCallOf } from "./side-calls.ts"
 
 interface StoredPiece extends Pick<Conversation, "session" | "agent" | "cwd"> {
   readonly source: number
@@ -20,8 +21,8 @@ interface StoredPiece extends Pick<Conversation, "session" | "agent" | "cwd"> {
 const CELLS = `json_array(seq, ts, model, tier, region, input, output, cache_read, cache_creation, cache_creation_1h,
   searches, recorded_usd, is_outranked or is_borrowed,
   case when caveats & ${IS_TOTAL | LACKS_ALL} then 'lumped'
-    when is_sidechain then 'subagent' when seq < 0 then 'unrecorded'
-    when instr(key, '+compaction:') then 'compaction' when key glob '*+*:[0-9]*' then 'inner' end, caveats)`
+    when is_sidechain then 'subagent' when seq < 0 then 'unrecorded' end,
+  caveats, case when instr(key, '+') then key end)`
 
 type Text = string | null
 type Tokens = [input: number, output: number, read: number, written: number, written1h: number]
@@ -37,6 +38,8 @@ type Cells = [
   number,
   Response["aside"],
   number,
+  /** Its key, only if that may be a side call's. */
+  Text,
 ]
 
 const responseOf = (cells: Cells): Response => ({
@@ -54,7 +57,7 @@ const responseOf = (cells: Cells): Response => ({
   searches: cells[10],
   recorded_usd: cells[11],
   isCopy: cells[12] === 1,
-  aside: cells[13],
+  aside: cells[13] ?? (cells[15] === null ? null : sideCallOf(cells[15])),
   caveats: cells[14],
 })
 

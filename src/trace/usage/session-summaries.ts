@@ -16,6 +16,8 @@ export const SessionSummary = Schema.Struct({
   /** The name that the agent gave it, else its first prompt; redacted. */
   title: StringOrNull,
   cwd: StringOrNull,
+  /** The name of its repository's main checkout, also if it ran in a worktree. */
+  repository: StringOrNull,
   git_branch: StringOrNull,
   model: StringOrNull,
   started_at: StringOrNull,
@@ -39,11 +41,12 @@ export const summarise = Effect.fnUntraced(function* (
   const selection = { sessions: sessions.map(({ id }) => id) }
   const slices = yield* readCatalog(usageSlices({ selection, perSession: true, prices }))
   const sums = new Map(sumBy(slices, prices, ({ session }) => session).map((sum) => [sum.key, sum]))
-  return sessions.map(({ id, agent, cwd, git_branch, model, started_at, ended_at, steps }, at) => ({
+  return sessions.map(({ id, agent, cwd, git_dir, git_branch, model, started_at, ended_at, steps }, at) => ({
     session_id: id,
     agent,
     title: shortTitle(titles[at]?.title ?? null),
     cwd,
+    repository: git_dir && folderName(git_dir.replace(/\.git$/, "")),
     git_branch,
     model,
     started_at: started_at === null ? null : isoTime(started_at),
@@ -54,3 +57,7 @@ export const summarise = Effect.fnUntraced(function* (
 })
 
 export const folderName = (cwd: string | null): string => cwd?.split(/[\\/]/).findLast(Boolean) ?? ""
+
+/** What a list calls the place where a session ran: its repository, else its folder. */
+export const placeName = ({ repository, cwd }: Pick<SessionSummary, "repository" | "cwd">): string =>
+  repository ?? folderName(cwd)

@@ -10,6 +10,7 @@ import { memoryFor, type ShownTask, taskText } from "../../briefing.ts"
 import { taskWithId } from "../../queue.ts"
 import { type AgentRun, inspectRun, noteWatching, startRun, stopRun, variablesFor } from "../../supervised.ts"
 import type { Halt, PlannedTask, Progress, Run } from "../records.ts"
+import { nameOfStart } from "../rules.ts"
 import { halt, type Shift } from "./spending.ts"
 import type { Place } from "./worktree.ts"
 
@@ -22,9 +23,6 @@ const LOOKS_A_BEAT = 20
 const NO_SESSION_MS = 30_000
 const NO_RESPONSE_MS = 5 * MINUTE_MS
 const OUTPUT_READ = 16_000
-
-export const nameOfStart = ({ id, seal }: Run, task: string, start: number): string =>
-  `${id}-${seal.slice(0, 6)}-${task.replace(/[^\w.-]/g, "_")}-${start}`
 
 const briefingFor = Effect.fnUntraced(function* (
   task: ShownTask,

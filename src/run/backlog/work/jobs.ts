@@ -8,14 +8,14 @@ import { type Problem, problemIn } from "../../../contract/mod.ts"
 import { spelled } from "../../../loop/mod.ts"
 import { remoteErrors } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
-import { TaskService } from "../../../task/mod.ts"
+import { MergeConflict, TaskService } from "../../../task/mod.ts"
 import { taskWithId } from "../../queue.ts"
 import { stopRun } from "../../supervised.ts"
 import { asRun } from "../offers.ts"
 import type { Halt, Progress, Run } from "../records.ts"
-import { cannotRun, isUnderWay } from "../rules.ts"
+import { cannotRun, isUnderWay, nameOfStart } from "../rules.ts"
 import { loadProgress, loadRun, openRuns, saveProgress } from "../storage.ts"
-import { nameOfStart, STOPPED } from "./agent.ts"
+import { STOPPED } from "./agent.ts"
 import { halt, type Shift, watchSpending } from "./spending.ts"
 import { ended, type Job, nextStep } from "./steps.ts"
 
@@ -43,7 +43,7 @@ const seeThrough = Effect.fnUntraced(function* (job: Job, from: Progress) {
     progress = yield* Effect.catchAllCause(patiently(nextStep(job, before)), (cause) => {
       const { _tag, message, errorClass } = problemIn(cause)
       const isTurnedAway = errorClass === "refused" || remoteErrors.some(({ code }) => code === _tag)
-      const isUntouched = before.starts === 0 && isTurnedAway && !/conflicts with/.test(message)
+      const isUntouched = before.starts === 0 && isTurnedAway && _tag !== MergeConflict.code
       // Nothing must go on spending for a task that is given up.
       const stopping = Effect.ignore(
         before.step === "work"

@@ -15,6 +15,8 @@ export interface Shift {
   readonly halted: Deferred.Deferred<Halt>
   /** By task. */
   readonly spending: Map<string, Spending>
+  /** What git ignores in the checkout, once a task has needed to know. A large one takes long to list. */
+  ignored?: ReadonlyArray<string>
 }
 
 interface Metered {

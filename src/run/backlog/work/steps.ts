@@ -12,8 +12,8 @@ import type { ShownTask } from "../../briefing.ts"
 import { type ChoresServices, taskWithId } from "../../queue.ts"
 import { inspectRun } from "../../supervised.ts"
 import type { PlannedTask, Progress } from "../records.ts"
-import { flagsFor, hasFinished, limitReached, versionOf } from "../rules.ts"
-import { followAgent, haltIfBlind, lastWordsOf, nameOfStart, STOPPED, startAgent } from "./agent.ts"
+import { flagsFor, hasFinished, limitReached, nameOfStart, versionOf } from "../rules.ts"
+import { followAgent, haltIfBlind, lastWordsOf, STOPPED, startAgent } from "./agent.ts"
 import { clearCopy, copyToJudge } from "./copy.ts"
 import { halt, haltOf, type Shift, type Spendings } from "./spending.ts"
 import { changesIn, commitWork, type Place, prepareWorktree } from "./worktree.ts"
@@ -59,7 +59,7 @@ const prepare = Effect.fnUntraced(function* (job: Job, progress: Progress) {
   yield* claim(job)
   // In a shared project, the claim has brought in what other clones changed.
   if (yield* isChanged) return stopped(CHANGED)
-  const place = progress.place ?? (yield* prepareWorktree(shift.run.plan, planned, job.worktrees))
+  const place = progress.place ?? (yield* prepareWorktree(shift, planned, job.worktrees))
   return {
     ...progress,
     step: "work",

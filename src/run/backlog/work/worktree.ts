@@ -16,12 +16,15 @@ import {
   baseOf,
   branchesBeneath,
   branchOf,
-  bringPackagesFrom,
+  bringPackages,
   changeBetween,
+  ignoredIn,
+  MergeConflict,
   TaskService,
   type TaskView,
 } from "../../../task/mod.ts"
-import type { Plan, PlannedTask, Progress } from "../records.ts"
+import type { PlannedTask, Progress } from "../records.ts"
+import type { Shift } from "./spending.ts"
 
 export type Place = NonNullable<Progress["place"]>
 
@@ -30,14 +33,20 @@ const committing = Effect.fnUntraced(function* (workspace: string, ...args: Read
   return yield* gitWith(yield* gitIdentityIn(workspace), workspace, "-c", "commit.gpgSign=false", ...args)
 })
 
-const mergeIn = (workspace: string, { branch, head }: { readonly branch: string; readonly head: string }) =>
+const mergeIn = (
+  task: string,
+  workspace: string,
+  { branch, head }: { readonly branch: string; readonly head: string },
+) =>
   committing(workspace, "merge", "--no-edit", "--ff", "--message", `Merge ${branch}`, head).pipe(
     Effect.catchTag("git_refused", (error) =>
       Effect.gen(function* () {
         const files = yield* askGit(workspace, "diff", "--name-only", "--diff-filter=U")
         yield* askGit(workspace, "merge", "--abort")
         return yield* files
-          ? new GitRefused({
+          ? new MergeConflict({
+              task,
+              files: files.split("\n"),
               message: `${branch}, which it depends on, conflicts with the rest in ${oneLine(files)}; merge it in ${workspace}`,
             })
           : error
@@ -47,16 +56,18 @@ const mergeIn = (workspace: string, { branch, head }: { readonly branch: string;
 
 /** `oneAtATime` is for adding the worktree, since git reads the half-made ones of others. */
 export const prepareWorktree = Effect.fnUntraced(function* (
-  { base, root }: Plan,
+  shift: Shift,
   { id }: PlannedTask,
   oneAtATime: Effect.Semaphore,
 ) {
+  const { base, root } = shift.run.plan
   const task = yield* oneAtATime.withPermits(1)(TaskService.workspaceAdd({ id, base }))
   const workspace = yield* Effect.orDie(Effect.fromNullable(task.workspace))
   const [branch, tip] = [branchOf(task), (yield* commitOf(workspace, "HEAD")) ?? base]
   const beneath = yield* branchesBeneath(root, id, tip)
-  for (const each of beneath) yield* mergeIn(workspace, each)
-  yield* bringPackagesFrom(root, workspace)
+  for (const each of beneath) yield* mergeIn(id, workspace, each)
+  shift.ignored ??= yield* ignoredIn(root)
+  yield* bringPackages(workspace, [{ folder: root, ignored: shift.ignored }])
   const head = beneath.length === 0 ? tip : ((yield* commitOf(workspace, "HEAD")) ?? tip)
   // What an earlier run left on the branch is the task's own change too.
   const from =
