@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { NonBlank, wholeNumber } from "../contract/mod.ts"
 import { DAY_MS, parseDuration, recordOf } from "../platform/mod.ts"
 import { setting } from "../project/mod.ts"
-import { slotEntity } from "./catalog.ts"
+import { slotEntity } from "./chores/catalog.ts"
 
 const Duration = Schema.String.pipe(
   Schema.filter(

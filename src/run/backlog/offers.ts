@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { TaskService } from "../../task/mod.ts"
-import { asEngineIn } from "../queue.ts"
+import { asEngineIn } from "../as-engine.ts"
 import type { Plan, Run } from "./records.ts"
 import { deal } from "./rules.ts"
 

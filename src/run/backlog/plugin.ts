@@ -9,7 +9,7 @@ import { Feedback } from "../../contract/mod.ts"
 import { observed, type PluginApi, type Receipt, type Request } from "../../engine/mod.ts"
 import { spelled } from "../../loop/mod.ts"
 import { Store } from "../../store/mod.ts"
-import type { ChoresServices, Work } from "../queue.ts"
+import type { RunServices, Work } from "../as-engine.ts"
 import { ROLE, TARGET, WORK_TASK } from "./manifest.ts"
 import { offersOf } from "./offers.ts"
 import type { Progress } from "./records.ts"
@@ -156,7 +156,7 @@ const makePlugin = (
   }
 }
 
-export const backlogFactory: Work<PluginApi.PluginFactory> = Effect.map(Effect.runtime<ChoresServices>(), (runtime) => {
+export const backlogFactory: Work<PluginApi.PluginFactory> = Effect.map(Effect.runtime<RunServices>(), (runtime) => {
   const quietly = Effect.provide(Feedback.layerSilent)
   return () =>
     makePlugin(

@@ -4,9 +4,9 @@ import { fingerprint } from "../../engine/mod.ts"
 import { counted, DAY_MS, HOUR_MS, oneLine, stripControls } from "../../platform/mod.ts"
 import { addTask, tasksByKey } from "../../task/mod.ts"
 import { type FailureGroup, failureGroups, inCorpus, listSessions, placesOfProject } from "../../trace/mod.ts"
-import { CHORES } from "../catalog.ts"
-import type { Served } from "../memory.ts"
-import { acrossProjects, atHome, type Chore, memo, type Scene } from "../queue.ts"
+import { CHORES } from "./catalog.ts"
+import type { Served } from "./memory.ts"
+import { acrossProjects, atHome, type Chore, memo, type Scene } from "./queue.ts"
 
 const FOR_EVER = Number.MAX_SAFE_INTEGER
 

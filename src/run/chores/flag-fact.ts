@@ -13,9 +13,10 @@ import {
 } from "../../graph/mod.ts"
 import { askGit, DAY_MS, HOUR_MS, isoTime, loadRedact, mayExist, oneLine } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { CHORES } from "../catalog.ts"
-import type { Served } from "../memory.ts"
-import { ACTOR, acrossProjects, atHome, type Chore, type Item, memo, type Scene } from "../queue.ts"
+import { ACTOR } from "../as-engine.ts"
+import { CHORES } from "./catalog.ts"
+import type { Served } from "./memory.ts"
+import { acrossProjects, atHome, type Chore, type Item, memo, type Scene } from "./queue.ts"
 
 /** A fact that is observed anew, and goes stale again, is flagged again. */
 const referenceTo = ({ id, version }: Item): string => doubtReference(id, version)

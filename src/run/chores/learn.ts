@@ -2,9 +2,9 @@ import * as Effect from "effect/Effect"
 import { Loop } from "../../loop/mod.ts"
 import { counted, DAY_MS, isoTime, sumOf } from "../../platform/mod.ts"
 import { inCorpus, listSessions, placesOfProject } from "../../trace/mod.ts"
-import { CHORES } from "../catalog.ts"
-import type { Memory } from "../memory.ts"
-import { acrossProjects, atHome, type Chore } from "../queue.ts"
+import { CHORES } from "./catalog.ts"
+import type { Memory } from "./memory.ts"
+import { acrossProjects, atHome, type Chore } from "./queue.ts"
 
 /** Changes whenever the corpus gains steps of the project's; null while it has none. */
 const stampOf = Effect.fnUntraced(function* (project: string) {

@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import { counted, isoTime } from "../../platform/mod.ts"
 import { inCorpus, materialize, planPass } from "../../trace/mod.ts"
-import { CHORES } from "../catalog.ts"
-import type { Chore, Item, Work } from "../queue.ts"
+import type { Work } from "../as-engine.ts"
+import { CHORES } from "./catalog.ts"
+import type { Chore, Item } from "./queue.ts"
 
 const unread = (quiesceSeconds: number): Work<ReadonlyArray<Item>> =>
   Effect.map(inCorpus(undefined)(planPass({ quiesceSeconds })), ({ pending }) =>

@@ -2,9 +2,10 @@ import * as Effect from "effect/Effect"
 import { askGit, MINUTE_MS } from "../../platform/mod.ts"
 import { releaseStaleClaim, staleClaims, type Task } from "../../task/mod.ts"
 import { type Activity, activeSince } from "../activity.ts"
-import { CHORES } from "../catalog.ts"
-import type { Served } from "../memory.ts"
-import { ACTOR, acrossProjects, atHome, type Chore, type Item, isInside, type Scene, taskWithId } from "../queue.ts"
+import { ACTOR, taskWithId } from "../as-engine.ts"
+import { CHORES } from "./catalog.ts"
+import type { Served } from "./memory.ts"
+import { acrossProjects, atHome, type Chore, type Item, isInside, type Scene } from "./queue.ts"
 
 /** A harness's actor is named after the end of its session's id. */
 const worksOn = ({ claim, workspace, branch }: Task, activity: Activity): boolean =>

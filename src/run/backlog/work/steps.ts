@@ -8,8 +8,8 @@ import { isoTime, localTime, MINUTE_MS, oneLine, truncate, withVariables } from 
 import type { Caller } from "../../../project/mod.ts"
 import { countSessionsTowards, finishByCommands, TaskService } from "../../../task/mod.ts"
 import { usageLimitIn } from "../../agents/usage-limit.ts"
+import { type RunServices, taskWithId } from "../../as-engine.ts"
 import type { ShownTask } from "../../briefing.ts"
-import { type ChoresServices, taskWithId } from "../../queue.ts"
 import { inspectRun } from "../../supervised.ts"
 import type { PlannedTask, Progress } from "../records.ts"
 import { flagsFor, hasFinished, limitReached, nameOfStart, versionOf } from "../rules.ts"
@@ -195,7 +195,7 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
   )
 }, Effect.scoped)
 
-export const nextStep = (job: Job, progress: Progress): Effect.Effect<Progress, Problem, ChoresServices | Caller> => {
+export const nextStep = (job: Job, progress: Progress): Effect.Effect<Progress, Problem, RunServices | Caller> => {
   const { step, place } = progress
   if (step === "prepare" || !place) return prepare(job, progress)
   return step === "work"

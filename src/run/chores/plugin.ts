@@ -3,21 +3,22 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
 import * as Schema from "effect/Schema"
-import { Feedback } from "../contract/mod.ts"
-import { fingerprint, observed, type PluginApi } from "../engine/mod.ts"
-import { MINUTE_MS, recordOf } from "../platform/mod.ts"
-import { Settings } from "../project/mod.ts"
+import { Feedback } from "../../contract/mod.ts"
+import { fingerprint, observed, type PluginApi } from "../../engine/mod.ts"
+import { MINUTE_MS, recordOf } from "../../platform/mod.ts"
+import { Settings } from "../../project/mod.ts"
+import type { RunServices, Work } from "../as-engine.ts"
+import { agentsSetting, type Slot, slotAt, slotsOf } from "../settings.ts"
 import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, TARGETS } from "./catalog.ts"
-import { makeFileFailure } from "./chores/file-failure.ts"
-import { makeFlagFact } from "./chores/flag-fact.ts"
-import { makeLearn } from "./chores/learn.ts"
-import { refreshTraces } from "./chores/refresh-traces.ts"
-import { releaseClaim } from "./chores/release-claim.ts"
 import { makeExecutor } from "./executor.ts"
+import { makeFileFailure } from "./file-failure.ts"
+import { makeFlagFact } from "./flag-fact.ts"
+import { makeLearn } from "./learn.ts"
 import { memoryIn } from "./memory.ts"
 import { look, merged, sceneOf } from "./providers.ts"
-import { type ChoresServices, Item, type Scene, type Work } from "./queue.ts"
-import { agentsSetting, type Slot, slotAt, slotsOf } from "./settings.ts"
+import { Item, type Scene } from "./queue.ts"
+import { refreshTraces } from "./refresh-traces.ts"
+import { releaseClaim } from "./release-claim.ts"
 import { strikesAgainst, withEvent } from "./strikes.ts"
 
 const families = [...choreSpecs.map(({ family }) => family), START_AGENT]
@@ -157,6 +158,6 @@ const makePlugin = (
 
 export const choresFactory: Work<PluginApi.PluginFactory> = Effect.gen(function* () {
   const slots = slotsOf(yield* (yield* Settings).get(agentsSetting))
-  const runPromise = Runtime.runPromise(yield* Effect.runtime<ChoresServices>())
+  const runPromise = Runtime.runPromise(yield* Effect.runtime<RunServices>())
   return ({ store }) => makePlugin(store, slots, (work) => runPromise(Effect.provide(work, Feedback.layerSilent)))
 })

@@ -1,7 +1,7 @@
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { PluginApi } from "../engine/mod.ts"
-import { DAY_MS } from "../platform/mod.ts"
+import type { PluginApi } from "../../engine/mod.ts"
+import { DAY_MS } from "../../platform/mod.ts"
 import { PLUGIN } from "./catalog.ts"
 import { Item } from "./queue.ts"
 

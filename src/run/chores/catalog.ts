@@ -1,7 +1,7 @@
 // What the chores' plugin, `orlop.workspace`, declares. Reading it loads none of the systems that the plugin works on.
 
-import type { PluginApi } from "../engine/mod.ts"
-import { HOUR_MS } from "../platform/mod.ts"
+import type { PluginApi } from "../../engine/mod.ts"
+import { HOUR_MS } from "../../platform/mod.ts"
 
 export const PLUGIN = "orlop.workspace"
 export const TARGETS = {

@@ -1,47 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { command, didYouMean, nearMatches, shellQuote } from "../contract/mod.ts"
-import {
-  builtIn,
-  ChoresSetup,
-  type EnrollmentAsk,
-  type GoalAsk,
-  type Installed,
-  pluginStore,
-  UnknownId,
-} from "../engine/mod.ts"
-import { callerRepository, NotARepository, Projects, Settings } from "../project/mod.ts"
-import type { Store } from "../store/mod.ts"
-import { backlogManifest } from "./backlog/manifest.ts"
+import { command, didYouMean, nearMatches, shellQuote } from "../../contract/mod.ts"
+import { builtIn, ChoresSetup, type EnrollmentAsk, type GoalAsk, pluginStore, UnknownId } from "../../engine/mod.ts"
+import { callerRepository, NotARepository, Projects, Settings } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
+import { agentsSetting, type Slot, slotsOf } from "../settings.ts"
 import { type ChoreSpec, choreSpecs, choresManifest, PLUGIN, START_AGENT, slotEntity, TARGETS } from "./catalog.ts"
 import { memoryIn } from "./memory.ts"
-import type { ChoresServices } from "./queue.ts"
-import { agentsSetting, type Slot, slotsOf } from "./settings.ts"
-
-const declared = () => builtIn(choresManifest, () => ({}))
-
-/** Its code, and the systems that it calls, are loaded only when the engine runs. */
-export const choresPlugin: Effect.Effect<Installed, never, ChoresServices> = Effect.map(
-  Effect.context<ChoresServices>(),
-  (services) => ({
-    ...declared(),
-    factory: Effect.flatMap(
-      Effect.promise(() => import("./plugin.ts")),
-      ({ choresFactory }) => Effect.provide(choresFactory, services),
-    ),
-  }),
-)
-
-export const backlogPlugin: Effect.Effect<Installed, never, ChoresServices> = Effect.map(
-  Effect.context<ChoresServices>(),
-  (services) => ({
-    ...builtIn(backlogManifest, () => ({})),
-    factory: Effect.flatMap(
-      Effect.promise(() => import("./backlog/plugin.ts")),
-      ({ backlogFactory }) => Effect.provide(backlogFactory, services),
-    ),
-  }),
-)
 
 /** What makes a known harness take its task from stdin, for the hint that sets it up. */
 const HEADLESS = new Map(Object.entries({ claude: ["-p"], codex: ["exec", "-"] }))
@@ -81,7 +46,7 @@ export const layerChoresSetup: Layer.Layer<ChoresSetup, never, Settings | Projec
   ChoresSetup,
   Effect.gen(function* () {
     const [settings, projects] = yield* Effect.all([Settings, Projects])
-    const { served } = memoryIn(yield* pluginStore(declared().manifest))
+    const { served } = memoryIn(yield* pluginStore(builtIn(choresManifest, () => ({})).manifest))
     const root = Effect.map(callerRepository, (repository) => repository?.root ?? null)
 
     const ask = Effect.fnUntraced(function* (agent: string | undefined) {

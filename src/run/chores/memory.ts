@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type PluginApi, Receipt } from "../engine/mod.ts"
-import { recordOf, StringOrNull, Strings } from "../platform/mod.ts"
+import { type PluginApi, Receipt } from "../../engine/mod.ts"
+import { recordOf, StringOrNull, Strings } from "../../platform/mod.ts"
 
 /** A project that the chores serve, and its checkout on this machine. */
 export const Served = Schema.Struct({
