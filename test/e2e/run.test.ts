@@ -54,6 +54,8 @@ const outcomes = ({ tasks }) => tasks.map(({ outcome }) => outcome)
 it("asks once, showing all that it would do, and starts nothing without a yes, a cap or a person", async () => {
   const { add, json, starts, git, run, cwd } = await shop()
   await add("First", {}, "test -f a")
+  const { hint } = await json("run", "--max-tokens", "900", "--label", "small", "--yes")
+  expect(hint).toBe("orlop run --max-tokens 900 --label small --agent claude")
   const asked = await json("run", "--agent", "stand-in", "--max-usd", "5")
   expect(asked).toMatchObject({ error: "approval_required", hint: "orlop run --agent stand-in --max-usd 5 --yes" })
   for (const part of [

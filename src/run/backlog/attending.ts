@@ -13,7 +13,7 @@ import { taskWithId } from "../as-engine.ts"
 import { PLUGIN } from "./manifest.ts"
 import { asRun } from "./offers.ts"
 import type { Halt, Run } from "./records.ts"
-import { isUnderWay, limitReached, slotsOf, totalOf } from "./rules.ts"
+import { isUnderWay, limitReached, slotIdsOf, totalOf } from "./rules.ts"
 import { loadRun, saveEnding, saveHalt } from "./storage.ts"
 import { stateOf } from "./text.ts"
 
@@ -52,7 +52,7 @@ const end = Effect.fnUntraced(function* (run: Run) {
   )
   const ending = { at: yield* Clock.currentTimeMillis, reasons: Object.fromEntries(reasons) }
   yield* Effect.gen(function* () {
-    for (const { id } of (yield* openWorkOn(slotsOf(run))).goals) yield* completeGoal(id, `${run.id} has ended`)
+    for (const { id } of (yield* openWorkOn(slotIdsOf(run))).goals) yield* completeGoal(id, `${run.id} has ended`)
     yield* saveEnding(run, ending)
   }).pipe((yield* Store).write)
   return { ...run, ending }
@@ -62,7 +62,7 @@ const end = Effect.fnUntraced(function* (run: Run) {
 export const reviewed = Effect.fnUntraced(function* (known: Run) {
   const store = yield* Store
   const [stored = known, { goals, attempts, isPaused }] = yield* store.read(
-    Effect.all([loadRun(known.number), openWorkOn(slotsOf(known))]),
+    Effect.all([loadRun(known.number), openWorkOn(slotIdsOf(known))]),
   )
   const isBusy = [...stored.progress.values()].some(isUnderWay)
   // The engine died as it was about to begin a task, which is therefore still to do.

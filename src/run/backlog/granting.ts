@@ -7,7 +7,7 @@ import { Store } from "../../store/mod.ts"
 import { trustForLanding } from "../../task/mod.ts"
 import { PLUGIN, TARGET, WORK_TASK } from "./manifest.ts"
 import type { Plan, Run } from "./records.ts"
-import { slotsOf } from "./rules.ts"
+import { slotIdsOf } from "./rules.ts"
 import { addRun } from "./storage.ts"
 
 const holds = (property: string) => ({ op: "eq", path: `observation:${property}`, value: true }) as const
@@ -30,7 +30,7 @@ export const grantRun = Effect.fnUntraced(function* (plan: Plan) {
   const [grant, { actor }] = [yield* granting(PLUGIN), yield* Caller]
   const grantFor = (run: Run) =>
     grant({
-      goals: slotsOf(run).map((slot, at) => ({
+      goals: slotIdsOf(run).map((slot, at) => ({
         spec: goalFor(run, slot, at),
         scope: { plugin_id: PLUGIN, target_ids: [TARGET], entity_ids: [slot], families: [WORK_TASK] },
       })),

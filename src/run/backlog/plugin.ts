@@ -13,7 +13,7 @@ import type { RunServices, Work } from "../as-engine.ts"
 import { ROLE, TARGET, WORK_TASK } from "./manifest.ts"
 import { offersOf } from "./offers.ts"
 import type { Progress } from "./records.ts"
-import { isUnderWay, slotsOf } from "./rules.ts"
+import { isUnderWay, slotIdsOf } from "./rules.ts"
 import { loadProgress, loadRun, openRuns, runId, saveHalt, saveProgress } from "./storage.ts"
 import { type Jobs, makeJobs } from "./work/jobs.ts"
 
@@ -27,7 +27,7 @@ const look = Effect.gen(function* () {
     Effect.map(
       Effect.orElseSucceed(offersOf(run), () => undefined),
       (offers) =>
-        (offers ? slotsOf(run) : []).map((id, slot) => {
+        (offers ? slotIdsOf(run) : []).map((id, slot) => {
           const task = offers?.[slot]
           const values = {
             task: task === undefined ? null : { run: run.number, slot, task },
@@ -84,7 +84,7 @@ const makePlugin = (
       return receiptOf(request, yield* progressOf(request), now)
     const stored = yield* store.read(loadRun(number))
     // A plan that has been changed has other slots than those that were granted.
-    if (!stored || slotsOf(stored)[slot] !== request.entity_id) return receiptOf(request, undefined, now)
+    if (!stored || slotIdsOf(stored)[slot] !== request.entity_id) return receiptOf(request, undefined, now)
     if (how === "cancel")
       yield* store.write(saveHalt(stored, { why: "interrupted", reason: "its grant was ended in the engine" }))
     const progress: Progress = stored.progress.get(task) ?? {

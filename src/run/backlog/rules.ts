@@ -8,7 +8,7 @@ import type { Halt, Plan, PlannedTask, Progress, Run, Spending } from "./records
 export const versionOf = ({ title, body, criteria, after, parent }: TaskView): string =>
   fingerprint([title, body, criteria.map(({ text, verify }) => [text, verify]), after, parent]).slice(0, 12)
 
-export const slotsOf = ({ id, seal, plan }: Run): ReadonlyArray<string> =>
+export const slotIdsOf = ({ id, seal, plan }: Run): ReadonlyArray<string> =>
   Array.from({ length: plan.parallel }, (_, at) => `${id}:${seal}:slot-${at + 1}`)
 
 export const isUnderWay = (progress: Progress | undefined): boolean =>

@@ -37,6 +37,9 @@ export const loadRun = (number: number): Query<Run | undefined> =>
       }),
   )
 
+const loadRuns = (numbers: ReadonlyArray<number>): Query<ReadonlyArray<Run>> =>
+  Effect.map(Effect.forEach(numbers, loadRun), (runs) => runs.filter((run) => run !== undefined))
+
 export const loadHalt = (number: number): Query<Halt | undefined> =>
   Effect.map(findColumn(Text)`select data from engine_runs where run = ${number} and name = 'halt'`, ([data]) =>
     data === undefined ? undefined : toHalt(data),
@@ -45,15 +48,13 @@ export const loadHalt = (number: number): Query<Halt | undefined> =>
 /** Those of every project that have not ended. */
 export const openRuns: Query<ReadonlyArray<Run>> = findColumn(Num)`
   select run from engine_runs where name = 'plan' and run not in (select run from engine_runs where name = 'ending')`.pipe(
-  Effect.flatMap(Effect.forEach(loadRun)),
-  Effect.map((runs) => runs.filter((run) => run !== undefined)),
+  Effect.flatMap(loadRuns),
 )
 
 /** The last few runs of every project. */
 export const lastRuns = (count: number): Query<ReadonlyArray<Run>> =>
   findColumn(Num)`select run from engine_runs where name = 'plan' order by run desc limit ${count}`.pipe(
-    Effect.flatMap(Effect.forEach(loadRun)),
-    Effect.map((runs) => runs.filter((run) => run !== undefined)),
+    Effect.flatMap(loadRuns),
   )
 
 export const latestRun = (project: string): Query<Run | undefined> =>

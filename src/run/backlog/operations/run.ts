@@ -51,20 +51,26 @@ const USUAL_LENGTH_MS = 12 * HOUR_MS
 /** A process that detaches a run lets go of it only after it has started the next. */
 const HANDOVER_MS = 1500
 
-const wishIn = Effect.fnUntraced(function* ({
-  ids,
-  agent,
-  max_usd,
-  max_tokens,
-  label,
-  deadline,
-  parallel,
-  attempts,
-}: Input) {
+/** The arguments that make this call, leaving out what is the default. */
+const flagsOf = ({ ids, parallel, attempts, ...flags }: Input): ReadonlyArray<string> => [
+  ...ids,
+  ...Object.entries({
+    ...flags,
+    parallel: parallel !== USUAL.parallel && parallel,
+    attempts: attempts !== USUAL.attempts && attempts,
+  }).flatMap(([name, given]) =>
+    [given]
+      .flat()
+      .flatMap((value) => (value ? [`--${name.replace("_", "-")}`, ...(value === true ? [] : [String(value)])] : [])),
+  ),
+]
+
+const wishIn = Effect.fnUntraced(function* (input: Input) {
+  const { ids, agent, max_usd, max_tokens, label, deadline, parallel, attempts } = input
   const hasCap = max_usd !== undefined || max_tokens !== undefined
   if (agent === undefined || !hasCap) {
     const missing = [...(agent ? [] : ["--agent"]), ...(hasCap ? [] : ["--max-usd or --max-tokens"])]
-    const hint = command`run ${ids} --agent ${agent ?? "claude"} --max-usd ${max_usd ?? 20}`
+    const hint = command`run ${flagsOf({ ...input, agent: agent ?? "claude", max_usd: hasCap ? max_usd : 20, yes: false })}`
     return yield* new BadUsage({ message: `a run needs ${missing.join(", and ")}`, missing, hint })
   }
   if (ids.length > 0 && label.length > 0)
@@ -77,21 +83,6 @@ const wishIn = Effect.fnUntraced(function* ({
   const limits = { parallel, attempts, max_usd: max_usd ?? null, max_tokens: max_tokens ?? null, deadline: until }
   return { ids, label, agent: yield* agentNamed(agent), made_at: now, ...limits } satisfies Wish
 })
-
-/** The same call with `--yes`, leaving out what is the default. */
-const flagsOf = ({ ids, parallel, attempts, ...flags }: Input): ReadonlyArray<string> => [
-  ...ids,
-  ...Object.entries({
-    ...flags,
-    parallel: parallel !== USUAL.parallel && parallel,
-    attempts: attempts !== USUAL.attempts && attempts,
-    yes: true,
-  }).flatMap(([name, given]) =>
-    [given]
-      .flat()
-      .flatMap((value) => (value ? [`--${name.replace("_", "-")}`, ...(value === true ? [] : [String(value)])] : [])),
-  ),
-]
 
 const nothingToRun = ({ agent, max_usd, max_tokens, made_at }: Wish): RunReport => ({
   ...{
@@ -142,7 +133,7 @@ export const run = operation({
       return yield* carryOut(latest, input)
     }
     const wish = yield* wishIn(input)
-    const plan = yield* approvedPlan(wish, input.yes, command`run ${flagsOf(input)}`)
+    const plan = yield* approvedPlan(wish, input.yes, command`run ${flagsOf({ ...input, yes: true })}`)
     return plan ? yield* carryOut(yield* grantRun(plan), input) : nothingToRun(wish)
   }, Effect.scoped),
   render: (report, style) => reportLines(report, style),
