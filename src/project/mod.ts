@@ -14,7 +14,7 @@ export { holderAt, isLinkOf, type Link, tenureOf } from "./links.ts"
 export * from "./projects.ts"
 export { FORGOTTEN, withoutQuotations } from "./quotations.ts"
 export { findFreeName, loadLinks, loadRegistry } from "./registry.ts"
-export { commonDirOf, findRepository, normaliseRemote, Repository } from "./repository.ts"
+export { commonDirOf, findRepository, normaliseRemote, Repository, repositoryNameOf } from "./repository.ts"
 export {
   findProject,
   foldName,

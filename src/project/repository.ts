@@ -66,6 +66,12 @@ export const remoteUrlOf = (gitDir: string): Effect.Effect<string | undefined, n
 export const commonDirOf = (gitDir: string): string =>
   gitDir.replace(/(?<=\.git|\.bare)[\\/]worktrees[\\/][^\\/]+$/, "")
 
+/** `shop` for `shop/.git`, `shop/.bare` and `shop.git`. It is told by the path, which may be another system's. */
+export const repositoryNameOf = (gitDir: string): string => {
+  const [own = "", parent = ""] = gitDir.split(gitDir.startsWith("/") ? "/" : /[\\/]/).reverse()
+  return own.startsWith(".") ? parent : own.replace(/\.git$/, "")
+}
+
 /** The repository that holds a folder. It reads git's files, since starting git would double a command's time. */
 export const findRepository = Effect.fnUntraced(function* (
   folder: string,
@@ -87,9 +93,8 @@ export const findRepository = Effect.fnUntraced(function* (
         : own
       const gitDir = yield* real(common)
       const url = yield* remoteUrlOf(gitDir)
-      const folderName = path.basename(gitDir)
       return Option.some({
-        name: folderName.startsWith(".") ? path.basename(path.dirname(gitDir)) : folderName.replace(/\.git$/, ""),
+        name: repositoryNameOf(gitDir),
         root,
         git_dir: gitDir,
         remote: url === undefined ? null : normaliseRemote(url),

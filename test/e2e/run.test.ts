@@ -296,6 +296,15 @@ it("carries no agent's tick into the next run, and still flags what it changed i
   ])
 })
 
+it("fails a task whose dependencies conflict with each other, before any agent starts on it", async () => {
+  const { add, json } = await shop()
+  await add("One", { sh: "echo 1 > a" }, "test -f a")
+  await add("Two", { sh: "echo 2 > a" }, "test -f a")
+  await json("task", "add", "Both", "--after", "shop-1", "--after", "shop-2")
+  const { tasks } = await json(...RUN, "--max-usd", "5")
+  expect(tasks[2]).toMatchObject({ outcome: "failed", attempts: 0, reason: expect.stringContaining("the rest in a;") })
+})
+
 it("counts a renamed file once, as task diff does", async () => {
   const { add, json, git, cwd } = await shop()
   writeFileSync(join(cwd, "old"), "one\ntwo\nthree\n")

@@ -4,7 +4,7 @@ import { parse } from "jsonc-parser"
 import { parse as parseToml } from "smol-toml"
 import { describe, expect, it } from "vitest"
 import { protocols } from "../../src/harness/agents/mod.ts"
-import { instructionsEdit } from "../../src/harness/skills/install.ts"
+import { instructionsEdit } from "../../src/harness/edits/instructions.ts"
 import { editOf } from "./support.ts"
 
 const fileOf = (text) => ({ text, memo: {} })

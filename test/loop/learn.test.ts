@@ -30,7 +30,7 @@ scenario("a repeat corroborates one lesson, and neither a second run nor a resum
   expect((yield* shop.run("learn", "list")).lessons).toMatchObject([{ occurrences: 2, sessions: ["one", "two"] }])
   expect((yield* shop.run("digest")).memory).toMatchObject({ lessons_waiting: 1, claims: 0 })
   expect(yield* shop.text("digest")).toMatch(
-    /Memory 1 lesson waiting for review\n.*TypeError.*\n\nnext: orlop learn review/,
+    /Memory 1 lesson waiting for review\n.*TypeError.*\n +Run `npm run migrate` before `npm test`.\n\nnext: orlop learn review/,
   )
 })
 

@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import { onTestFinished } from "vitest"
 import { argsTo, inListing } from "../../src/hosts/node/process-table.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
+import { repositoryNameOf } from "../../src/project/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { makeRepository } from "../support/git.ts"
 import { idleProcess, register } from "../support/live.ts"
@@ -194,6 +195,11 @@ it.effect(
     expect(stdout).toMatch(/^within +\d{4}-\d\d-\d\d \d\d:\d\d +claude-code .* shop\n.*Fix the totals/m)
   }),
 )
+
+it("a repository is named after its checkout, wherever its git directory is", () => {
+  const gitDirs = ["/srv/shop/.git", "/srv/shop/.bare", "/srv/shop.git", "C:\\Code\\shop\\.git"]
+  expect(gitDirs.map(repositoryNameOf)).toEqual(gitDirs.map(() => "shop"))
+})
 
 describe("trace resume", () => {
   it.effect(

@@ -8,8 +8,7 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../../contract/mod.ts"
 import { counted, grouped, StringOrNull, Strings } from "../../platform/mod.ts"
-import type { Edit, Edited, FileState } from "../edits/edit.ts"
-import { withoutPassage, withPassage } from "../edits/passage.ts"
+import { instructionsEdit } from "../edits/instructions.ts"
 import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { destinationOf } from "../install/disk.ts"
 import { Draft, drafting } from "../install/draft.ts"
@@ -18,27 +17,6 @@ import { Agent, agents, InstallScope, placesOf, scopeOf, sharersOf, type Target 
 import { type Entry, fingerprintsOf, Manifest, SkillState, stateOf } from "./manifest.ts"
 import { isRetired, successorOf } from "./retired.ts"
 import { commandsIn, fingerprint, type Skill } from "./skill.ts"
-
-const START = "<!-- orlop:start -->"
-const END = "<!-- orlop:end -->"
-
-/** A marker counts only on a line of its own, so that prose may mention one. */
-const alone = (marker: string): string => `(?<=^\\uFEFF?)${marker}(?=[ \\t]*$)`
-
-const BLOCK = new RegExp(`${alone(START)}[^]*?${alone(END)}[ \\t]*`, "m")
-
-const requireOnePair = (file: FileState): Edited => {
-  const markers = file.text?.match(new RegExp(`${alone(START)}|${alone(END)}`, "gm"))?.join("") ?? ""
-  return markers === "" || markers === START + END
-    ? Either.right(file)
-    : Either.left(`must have one ${START} line and, after it, one ${END} line, or neither`)
-}
-
-/** Orlop's part of `CLAUDE.md` or `AGENTS.md`. */
-export const instructionsEdit = (body: string): Edit => ({
-  add: (file) => Either.map(requireOnePair(file), () => withPassage(file, BLOCK, `${START}\n${body.trim()}\n${END}`)),
-  remove: (file) => Either.map(requireOnePair(file), () => withoutPassage(file, BLOCK)),
-})
 
 const MANIFEST_FILE = ".orlop-skills.json"
 const MOST_COMMANDS = 1000

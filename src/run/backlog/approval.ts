@@ -1,10 +1,12 @@
 // The one question that a run asks.
+
 import * as Effect from "effect/Effect"
 import { command, Feedback } from "../../contract/mod.ts"
 import { openWorkOn } from "../../engine/mod.ts"
-import { askGit, commitOf, Machine, PLAIN_READING, withoutSecrets } from "../../platform/mod.ts"
+import { commitOf, Machine, withoutSecrets } from "../../platform/mod.ts"
 import { callerRepository, currentProject, NotARepository } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
+import { hasUncommittedWork } from "../checkout.ts"
 import { ApprovalRequired, CannotRun } from "./errors.ts"
 import { asRun } from "./offers.ts"
 import { type ChosenAgent, plannedTask, requireProgram, tasksFor } from "./planning.ts"
@@ -50,9 +52,7 @@ export const approvedPlan = Effect.fnUntraced(function* (
     tasks,
   }
 
-  const isDirty = Boolean(
-    yield* askGit(root, ...PLAIN_READING, "--no-optional-locks", "status", "--porcelain", "--ignore-submodules=dirty"),
-  )
+  const isDirty = (yield* hasUncommittedWork(root)) === true
   const preview = (yield* withoutSecrets(previewOf(plan, chosen, isDirty))).join("\n")
   const { note, confirm } = yield* Feedback
   if (yes) return yield* Effect.as(note(`${preview}\n`), plan)

@@ -3,9 +3,10 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { approvedRequests, type PluginApi } from "../../engine/mod.ts"
-import { askGit, commitOf, currentBranch, PLAIN_READING, worktreesOf } from "../../platform/mod.ts"
+import { commitOf, currentBranch, worktreesOf } from "../../platform/mod.ts"
 import { Projects } from "../../project/mod.ts"
 import type { Work } from "../as-engine.ts"
+import { hasUncommittedWork } from "../checkout.ts"
 import type { Slot } from "../settings.ts"
 import { preferenceOf, START_AGENT, slotEntity, TARGETS, THRESHOLDS } from "./catalog.ts"
 import type { Memory, Served } from "./memory.ts"
@@ -29,21 +30,11 @@ const queueSight = (entity: string, items: ReadonlyArray<Item>): Sight =>
   sightOf(entity, "queue", "DERIVED", { backlog: items.length, next: items[0] ?? null })
 
 const repositorySight = Effect.fnUntraced(function* ([project, root]: readonly [string, string]) {
-  // Without optional locks, so that looking never gets in the way of the user's own git.
-  // Not inside submodules: a sandboxed agent can rewrite their settings, which name programs for git to run.
-  const changes = yield* askGit(
-    root,
-    ...PLAIN_READING,
-    "--no-optional-locks",
-    "status",
-    "--porcelain",
-    "--ignore-submodules=dirty",
-  )
   const worktrees = yield* Effect.orElseSucceed(worktreesOf(root), () => null)
   return sightOf(`workspace:repository:${project}`, "repository", "OBSERVED", {
     head: yield* commitOf(root, "HEAD"),
     branch: yield* currentBranch(root),
-    dirty: changes === null ? null : changes !== "",
+    dirty: yield* hasUncommittedWork(root),
     worktrees: worktrees?.length ?? null,
   })
 })

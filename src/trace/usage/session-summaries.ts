@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import { Redactor } from "../../contract/mod.ts"
 import { loadPrices, type Prices, Totals } from "../../model/mod.ts"
 import { isoTime, oneLine, StringOrNull } from "../../platform/mod.ts"
+import { repositoryNameOf } from "../../project/mod.ts"
 import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { sumBy, totalOf } from "../rules/sums.ts"
@@ -46,7 +47,7 @@ export const summarise = Effect.fnUntraced(function* (
     agent,
     title: shortTitle(titles[at]?.title ?? null),
     cwd,
-    repository: git_dir && folderName(git_dir.replace(/\.git$/, "")),
+    repository: git_dir && repositoryNameOf(git_dir),
     git_branch,
     model,
     started_at: started_at === null ? null : isoTime(started_at),
