@@ -19,6 +19,8 @@ const directSqliteAddon = {
     id === "\0bindings" ? 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node")' : null,
 }
 
+let priceFiles = []
+
 /** Orlop takes only the table from the price package. Each provider's models are a file, read if one of them is asked for. */
 const pricesAsJson = {
   name: "prices-as-json",
@@ -28,8 +30,7 @@ const pricesAsJson = {
     const providers = await (await import("@pydantic/genai-prices")).waitForUpdate()
     const prose = ["description", "price_comments", "extractors"]
     const jsonOf = (data) => JSON.stringify(data, (key, value) => (prose.includes(key) ? undefined : value))
-    for (const { id, models } of providers)
-      this.emitFile({ type: "asset", fileName: `prices-${id}.json`, source: jsonOf(models) })
+    priceFiles = providers.map(({ id, models }) => [`prices-${id}.json`, jsonOf(models)])
     return `
       import { readFileSync } from "node:fs"
       const providers = ${jsonOf(providers.map(({ models, ...provider }) => provider))}.map((provider) => {
@@ -111,7 +112,8 @@ const { output } = await bundle("src/hosts/node/main.ts", {
   postBanner: "(function (exports, require, module, __filename, __dirname) {",
   postFooter: "})",
 })
-for (const { fileName } of output.filter(({ type }) => type === "chunk")) escapeNonAscii(join(dist, "chunks", fileName))
+for (const { fileName } of output) escapeNonAscii(join(dist, "chunks", fileName))
+for (const [name, json] of priceFiles) writeFileSync(join(dist, "chunks", name), json)
 await bundle(
   "src/hosts/node/launcher.ts",
   { file: join(dist, "orlop.cjs"), postBanner: "#!/usr/bin/env node" },

@@ -74,7 +74,9 @@ scenario("uncommitted work in the way, in either place, stops a landing", functi
   const root = yield* checkout()
   const { workspace } = yield* finished("A", { "shared.txt": "a\n", "local/new": "n\n" })
   put(workspace, { forgotten: "f\n" })
-  expect((yield* refused(root, "work-1", "dirty_workspace")).missing).toEqual(["the changes in forgotten, on the branch of work-1"])
+  expect((yield* refused(root, "work-1", "dirty_workspace")).missing).toEqual([
+    "the changes in forgotten, on the branch of work-1",
+  ])
   rmSync(join(workspace, "forgotten"))
   git(root, "config", "merge.autoStash", "true")
   put(root, { "shared.txt": "mine\n" })

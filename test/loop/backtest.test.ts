@@ -86,7 +86,9 @@ scenario("an accepted lesson that sessions keep contradicting is no longer told,
   expect((yield* shop.run("digest")).memory.lessons_silenced).toEqual([])
   expect(yield* told("a")).toContain("docker compose up -d")
   shop.add(inVain)
-  expect(yield* shop.text("digest")).toMatch(/1 accepted lesson is no longer told.*\n.*docker compose/)
+  expect(yield* shop.text("digest")).toMatch(
+    /1 accepted lesson is no longer told.*\n.*ECONNREFUSED.*\n.*docker compose/,
+  )
   expect(yield* told("b")).toBe("")
   expect((yield* shop.run("search", "docker compose")).items).toHaveLength(1)
 })

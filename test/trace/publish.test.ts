@@ -28,6 +28,26 @@ describe("publishing", () => {
   })
 
   it.effect(
+    "needs no more memory for more days, and clears what a killed run left",
+    onMachine(function* ({ session, cwd }) {
+      const token = `ghp_${"a1B2".repeat(9)}`
+      for (let day = 0; day < 150; day++) {
+        const timestamp = new Date(Date.UTC(2025, 0, 1 + day)).toISOString()
+        session(`s${day}`, [user(day % 2 ? token : "plain", { timestamp }), user("more", { timestamp })])
+      }
+      const { corpus_root } = yield* sync()
+      yield* answer(["config", "set", "trace.query_memory_mb", "128"])
+      const folder = join(cwd, "shared")
+      expect(yield* publish(folder)).toMatchObject({ days_written: 150 })
+      expect([files(join(folder, "steps")).length, files(join(folder, "tool_calls")).length]).toEqual([150, 0])
+
+      put(join(corpus_root, "publishing/steps/left.parquet"), token)
+      expect(yield* publish(folder)).toMatchObject({ days_written: 0 })
+      expect(readdirSync(corpus_root)).not.toContain("publishing")
+    }),
+  )
+
+  it.effect(
     "redacts every text, keeps JSON whole, and keeps the totals",
     onMachine(function* ({ session, cwd }) {
       const token = `ghp_${"a1B2".repeat(9)}`

@@ -59,7 +59,7 @@ export const codeRules: ReadonlyArray<Rule> = [
   ),
   // A variable that says last what it is for: `API_KEY_BILLING`.
   rule(
-    /(?:password|secret|token|api_key)_\w+=/,
+    /(?:password|secret|token|api_key)_\w{1,40}=/,
     following(
       raw`(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z\d_]{1,40}(?<!ID|UR[LI]|PATH|FILE|DIR|NAME|ARN|HASH|SHA\d*|ADDRESS|MINT|VERSION|MODEL)=${QUOTE}?`,
       RANDOM,

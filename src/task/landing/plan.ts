@@ -99,7 +99,9 @@ export const requireCommitted = Effect.fnUntraced(function* (
   if (!dirty[0]) return looks.flat().reverse()
   return yield* new DirtyWorkspace({
     message: `nothing landed: the worktree of ${few(idsOf(dirty))} has work that is not on its branch; commit or discard it there`,
-    missing: dirty.flatMap(({ id, unsaved }) => unsaved.map((each) => `the changes in ${each}, on the branch of ${id}`)),
+    missing: dirty.flatMap(({ id, unsaved }) =>
+      unsaved.map((each) => `the changes in ${each}, on the branch of ${id}`),
+    ),
     hint: command`task workspace show ${dirty[0].id}`,
   })
 })

@@ -27,6 +27,8 @@ import {
 const LONGEST_ROW_BYTES = 128_000_000
 /** DuckDB writes a day on one thread. */
 const WRITERS = 2
+/** DuckDB holds about a megabyte for each pile on each thread, so with more days than this some share one. */
+const MOST_PILES = 32
 
 /** Rows wait here, by day, so that memory use does not grow with the corpus. */
 export const spoolFolder: Effect.Effect<string, never, Corpus> = Effect.map(Corpus, ({ pathOf }) =>
@@ -46,32 +48,35 @@ const scratchFolder = Effect.fnUntraced(function* (path: string) {
   return path
 }, inSpool)
 
-/** Sorts the days' rows into files, in one pass over the corpus. Gives the query for those of a day, if there are any. */
+/** Sorts the days' rows into files, in one pass over the corpus. Gives the query for those of a day that may have some. */
 const spoolRows = Effect.fnUntraced(function* (
   run: Views["run"],
   spool: string,
   { name, columns }: PublishedTable,
-  dayOf: ReadonlyMap<string, string>,
+  days: ReadonlyArray<DayPlan>,
   divided: ReadonlyArray<string>,
 ) {
   const [fs, { join, dirname }] = [yield* FileSystem, yield* Path]
+  const pileOf = new Map(days.map(({ day }, at) => [day, at % MOST_PILES]))
+  const placed = days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day, pileOf.get(day)]))
   const stored = columns.map(
     (column) => `${quotedName(column.name)}::${storedType(column)} as ${quotedName(column.name)}`,
   )
   yield* run(
     `copy (
-      select ${stored.join(", ")}, day, (${OF_SESSIONS} or ${mayHoldSecret(columns)}) is true as may_change
+      select ${stored.join(", ")}, day, pile, (${OF_SESSIONS} or ${mayHoldSecret(columns)}) is true as may_change
       from ${name} join (
-        select pair[1] as session_id, pair[2] as day from (select unnest(from_json(?, '[["VARCHAR"]]')) as pair)
+        select place[1] as session_id, place[2] as day, place[3] as pile
+        from (select unnest(from_json(?, '[["VARCHAR"]]')) as place)
       ) using (session_id)
-    ) to ${sqlText(spool)} (format parquet, partition_by (day, may_change), row_group_size 2048)`,
-    [JSON.stringify(divided), JSON.stringify([...dayOf])],
+    ) to ${sqlText(spool)} (format parquet, partition_by (pile, may_change), row_group_size 2048)`,
+    [JSON.stringify(divided), JSON.stringify(placed)],
   )
   const files = (yield* fs.readDirectory(spool, { recursive: true })).filter((file) => file.endsWith(".parquet"))
   const byPartition = groupBy(files, (file) => slashed(dirname(file)))
   return (day: string, mayChange: boolean): string | undefined => {
-    const own = byPartition.get(`day=${day}/may_change=${mayChange}`)
-    return own && `from ${parquetFiles(own.map((file) => join(spool, file)))}`
+    const own = byPartition.get(`pile=${pileOf.get(day)}/may_change=${mayChange}`)?.map((file) => join(spool, file))
+    return own && `select * exclude (day) from ${parquetFiles(own)} where day = ${sqlText(day)}`
   }
 }, inSpool)
 
@@ -97,7 +102,7 @@ const writeTable = Effect.fnUntraced(function* (
   const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
   const isClaims = table === claimsTable
   const claims = groupBy(isClaims ? share.claims : [], ({ session_id }) => dayOf.get(session_id))
-  const spooled = isClaims ? undefined : yield* spoolRows(run, spool, table, dayOf, share.divided)
+  const spooled = isClaims ? undefined : yield* spoolRows(run, spool, table, days, share.divided)
 
   const filled = new Set<string>()
   const writeDay = Effect.fnUntraced(function* (writer: Views, day: string) {
@@ -114,7 +119,8 @@ const writeTable = Effect.fnUntraced(function* (
       yield* writer.batches(doubtful, [], (rows: ReadonlyArray<Row>) =>
         add(rows.flatMap((row) => share.partOf(name, row) ?? [])),
       )
-    const sources = [spooled?.(day, false) ?? []].flat()
+    const plain = spooled?.(day, false)
+    const sources = plain && (yield* writer.rows(`${plain} limit 1`)).length > 0 ? [plain] : []
     if (bytes > 0)
       sources.push(`from read_json(${sqlText(changed)}, format = 'newline_delimited', columns = {${types}},
         hive_partitioning = false, maximum_object_size = ${Math.min(bytes + 1024, LONGEST_ROW_BYTES)})`)
@@ -141,8 +147,9 @@ export const writeTables = Effect.fnUntraced(function* (
   folder: Folder,
   days: ReadonlyArray<DayPlan>,
 ) {
+  // Also with nothing to write, since a run that was killed leaves rows here that are not redacted.
+  if ((yield* Corpus).exists) yield* scratchFolder(yield* spoolFolder)
   if (days.length === 0) return new Map<string, ReadonlySet<string>>()
-  yield* scratchFolder(yield* spoolFolder)
   const turn = yield* Effect.makeSemaphore(1)
   const run: Views["run"] = (...statement) => turn.withPermits(1)(views.run(...statement))
   // Redacting tools' results takes half of the time, on this one thread. DuckDB writes the other tables meanwhile.

@@ -91,8 +91,12 @@ export interface ViewOptions {
   readonly writesTo?: string
 }
 
-/** Left alone, a `copy` into partitions holds half a million rows on each thread. */
-const SPARING_WRITES = ["set partitioned_write_flush_threshold = 32768", "set partitioned_write_max_open_files = 16"]
+/** Left alone, a `copy` into partitions holds half a million rows on a thread for each core. */
+const SPARING_WRITES = [
+  "set threads = 2",
+  "set partitioned_write_flush_threshold = 32768",
+  "set partitioned_write_max_open_files = 16",
+]
 
 /** Opens DuckDB, empty. */
 export const connect: Effect.Effect<Connection, CorpusFault, DuckDb | Settings | Scope.Scope> = Effect.gen(

@@ -480,6 +480,13 @@ describe("tasks of Cline and Roo Code", () => {
       expect(yield* outputWith(2, [used(7, 100, sum)])).toBe(112)
       expect(yield* outputWith(4, [used(7, 100, sum), used(9, 1000)])).toBe(1112)
       expect(yield* outputWith(2, [])).toBe(1112)
+      // The sum of a restored checkpoint comes a moment after its messages went.
+      expect(yield* outputWith(4, [used(11, 20)])).toBe(1132)
+      expect(yield* outputWith(2, [])).toBe(1132)
+      expect(yield* outputWith(2, [used(13, 20, sum)])).toBe(1132)
+      // A subagent's total is no sum of what was deleted.
+      expect(yield* outputWith(4, [used(15, 30)])).toBe(1162)
+      expect(yield* outputWith(2, [used(17, 400, "subagent_usage")])).toBe(1562)
     })(),
   )
 

@@ -17,6 +17,9 @@ type StoredResponse = Omit<ResponseRow, Flags> & Record<Flags, number> & { reado
 
 const isTotal = ({ caveats }: { readonly caveats: number }): boolean => (caveats & IS_TOTAL) !== 0
 
+/** Cline's and Roo Code's names for what a restored checkpoint took away. Their other totals are of new work. */
+const isSumOfUndone = (row: ResponseRow): boolean => isTotal(row) && /deleted_api_reqs|api_req_deleted/.test(row.key)
+
 /** A request that has written no message yet has a `+` and more after its key. */
 const ownIdOf = ({ key }: { readonly key: string }): string => key.replace(/\+.*/s, "")
 
@@ -28,15 +31,20 @@ const ownIdOf = ({ key }: { readonly key: string }): string => key.replace(/\+.*
 const unaccountedIn = (responses: ReadonlyArray<ResponseRow>, stored: ReadonlyArray<StoredResponse>) => {
   const [times, ids] = [new Set(responses.map(({ ts }) => ts)), new Set(responses.map(ownIdOf))]
   const missing = stored.filter((row) => !times.has(row.ts) && !ids.has(ownIdOf(row)))
-  const newTotals = responses.filter((row) => isTotal(row) && !stored.some(({ key }) => key === row.key))
-  if (newTotals.length === 0) return missing
-  let left = sumOf(newTotals, ({ output }) => output)
+  const isNewSum = (row: ResponseRow) => isSumOfUndone(row) && !stored.some(({ key }) => key === row.key)
+  if (!responses.some(isNewSum)) return missing
+  let left = sumOf(responses.filter(isNewSum), ({ output }) => output)
   const summed = new Set<StoredResponse>()
-  for (const row of missing.toReversed().sort((a, b) => Number(isTotal(a)) - Number(isTotal(b)))) {
+  const latestFirst = missing.toReversed().sort((a, b) => Number(isTotal(a)) - Number(isTotal(b)))
+  for (const row of latestFirst) {
     if (row.seq < 0 || row.output > left) continue
     left -= row.output
     summed.add(row)
   }
+  // A pass may have come between the deletion and its sum. Those kept by it then add up to exactly the rest.
+  const kept = latestFirst.filter(({ seq }) => seq < 0)
+  const last = kept.findIndex((_, at) => sumOf(kept.slice(0, at + 1), ({ output }) => output) === left)
+  for (const row of left > 0 ? kept.slice(0, last + 1) : []) summed.add(row)
   return missing.filter((row) => !summed.has(row))
 }
 
