@@ -124,7 +124,12 @@ if (process.env.ORLOP_BENCH_LARGE) {
     note: ms(big.passMs),
   })
   report("  peak memory", big.megabytes, { unit: "MB", atMost: 1.3 * 600 })
-  run(large, search)
+  const indexing = runWithMemory(large, search)
+  report("  peak memory of the first search at 5 GB", indexing.megabytes, {
+    unit: "MB",
+    atMost: 1.3 * 600,
+    note: ms(indexing.ms),
+  })
   for (const [name, command] of Object.entries({ usage, query, search })) {
     const { megabytes, ms: took } = runWithMemory(large, command)
     report(`  peak memory of ${name} at 5 GB`, megabytes, { unit: "MB", atMost: 1.3 * 300, note: ms(took) })

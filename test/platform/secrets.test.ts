@@ -355,6 +355,7 @@ describe("redactSecrets", () => {
     'token" {',
     "token || '",
     "token_a=TOKEN_",
+    "token_",
     "pass: 'a",
     "secret: a/a/",
     "\\",
