@@ -12,6 +12,7 @@ it.each([
   [{ env: [{ name: "DB_PASSWORD", value: "correcthorse" }] }, "correcthorse"],
   [{ Value: "correcthorse", Name: "/shop/db/password" }, "correcthorse"],
   [{ user: { "client-key-data": "TFMwdExTMUNSVWRKVGlC1" } }, "TFMwdExT"],
+  [{ key: "base64:TFMwdExTMUNSVWRKVGlC1TFMwdExTMUNSVWRKVGlC1" }, "TFMwdExT"],
   [{ "postgres://app:correcthorse@db": true }, "correcthorse"],
 ])("a secret is found under its name: %j", (input, secret) => {
   expect(JSON.stringify(redactValue(input, redactSecrets))).not.toContain(secret)

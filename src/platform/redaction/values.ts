@@ -34,6 +34,13 @@ export const redactJsonText = (text: string, redact: Redact): string => {
 /** Fields that hold names, in which a colon parts words: `token:expired2` is a label. */
 const NAMING = /^(?:ids?|key|labels?|needs|after|parent|from)$/
 
+/**
+ * Orlop's own answers are full of such fields. No rule takes a plain value for a secret by one of these names, and
+ * finding that out would compile the largest patterns.
+ */
+const isOwnKey = (name: string, text: string): boolean =>
+  /^(?:(?:entity|claim|subject|object)_)?key$/.test(name) && /^(?!base64:)[\w:./-]*$/.test(text)
+
 const redactString = (name: string, text: string, redact: Redact): string => {
   const plain = redact(text)
   if (plain !== text && NAMING.test(name) && /^[\w.-]+:[\w.:-]+$/.test(text))
@@ -42,7 +49,7 @@ const redactString = (name: string, text: string, redact: Redact): string => {
   const isJson =
     /^["[{]/.test(text) && (plain !== text || NAME_CLUE.test(text.toLowerCase())) && parseJson(text) !== undefined
   const safe = isJson ? redactJsonText(parseJson(plain) === undefined ? text : plain, redact) : plain
-  return tellingName().test(name) ? underName(name, safe, redact) : safe
+  return !isOwnKey(name, safe) && tellingName().test(name) ? underName(name, safe, redact) : safe
 }
 
 /** A command given as a list of its words is judged as the line that they make. */

@@ -14,6 +14,7 @@ import {
 import { asText, columns, counted, fileErrors, readUserText, Strings, withoutSecrets } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { queryErrors, trinoErrors } from "../errors.ts"
+import { DuckDb } from "../sql/duckdb.ts"
 import { userQuery } from "../sql/user-query.ts"
 import { selectedIds } from "../storage/sessions.ts"
 import { Examples, exampleFilters, examplesFor, examplesTable, examplesText } from "./schema.ts"
@@ -74,6 +75,7 @@ export const traceQuery = operationWithLocalStep({
         return yield* new BadUsage({ message: "give a SQL statement", hint: command`trace examples` })
       if (input.category ?? input.requires)
         return yield* new BadUsage({ message: "--category and --requires go with --examples" })
+      yield* (yield* DuckDb).prepareApart
       return yield* Effect.gen(function* () {
         const { selection } = yield* filtersOf(input)
         return yield* userQuery(sql, {

@@ -34,6 +34,8 @@ export class DuckDb extends Context.Tag("orlop/DuckDb")<
       memoryMb: number,
       patienceMs: number,
     ) => Effect.Effect<ConnectionApart, QueriesBusy | EngineFailed, Scope.Scope>
+    /** Starts the process for a `connectApart` that is about to come, so that it loads while other work is done. */
+    readonly prepareApart: Effect.Effect<void>
   }
 >() {}
 

@@ -40,14 +40,17 @@ const connectionOn = (driver: Driver): Connection => {
   }
 }
 
+const loadPool = Effect.promise(() => import("./query/pool.ts"))
+
 export const layerDuckDb: Layer.Layer<DuckDb> = Layer.succeed(DuckDb, {
   connect: (memoryMb) =>
     Effect.acquireRelease(
       Effect.promise(() => openDriver(memoryMb)),
       ({ close }) => Effect.sync(close),
     ).pipe(Effect.map(connectionOn)),
+  prepareApart: Effect.map(loadPool, ({ startSpare }) => startSpare()),
   connectApart: (memoryMb, patienceMs) =>
-    Effect.promise(() => import("./query/pool.ts")).pipe(
+    loadPool.pipe(
       Effect.flatMap(({ driverApart }) => driverApart(memoryMb, patienceMs)),
       Effect.map((driver) => ({
         ...connectionOn(driver),

@@ -33,6 +33,13 @@ const keepAsSpare = (child: Child): void => {
   spare = { child, expiry: setTimeout(() => takeSpare()?.kill(), KEEP_SPARE_MS).unref() }
 }
 
+let borrowed = 0
+
+/** Only while no query runs, so that there are never more processes than turns. */
+export const startSpare = (): void => {
+  if (!spare && borrowed === 0) keepAsSpare(startChild())
+}
+
 const takeTurn = (patienceMs: number): Effect.Effect<unknown, QueriesBusy, Scope.Scope> =>
   Effect.gen(function* () {
     const taken = yield* Effect.makeLatch()
@@ -44,6 +51,7 @@ const takeTurn = (patienceMs: number): Effect.Effect<unknown, QueriesBusy, Scope
 
 const borrow = () => {
   const child = takeSpare() ?? startChild()
+  borrowed++
   let isShort = true
   const ageing = setTimeout(() => {
     isShort = false
@@ -56,6 +64,7 @@ const borrow = () => {
     clearTimeout(stuck)
     if (isFit && !spare) keepAsSpare(child)
     else await child.kill()
+    borrowed--
   }
   return { child, giveBack }
 }
