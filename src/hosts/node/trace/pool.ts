@@ -25,12 +25,12 @@ const startWorker = Effect.acquireRelease(
   (worker) => Effect.promise(() => worker.terminate()),
 )
 
-/** Sends a job now, and gives the effect that waits for its result. */
-const send = (worker: Worker, job: Job): Effect.Effect<JobResult, IoFailed> => {
-  const outcome = new Promise<Effect.Effect<JobResult, IoFailed>>((resolve) => {
+/** Sends a job now, and gives the effect that waits for its result, as JSON. */
+const send = (worker: Worker, job: Job): Effect.Effect<Uint8Array, IoFailed> => {
+  const outcome = new Promise<Effect.Effect<Uint8Array, IoFailed>>((resolve) => {
     worker.removeAllListeners("error")
     worker.on("error", (error) => resolve(Effect.fail(failed(error))))
-    worker.once("message", (text: string) => resolve(Effect.sync((): JobResult => JSON.parse(text))))
+    worker.once("message", (json: Uint8Array) => resolve(Effect.succeed(json)))
     worker.postMessage(job)
   })
   return Effect.flatten(Effect.promise(() => outcome))
@@ -53,9 +53,11 @@ export const runJobs: Transcripts["Type"]["run"] = (jobs, wanted, commit) =>
         return job && send(worker, job)
       }
       for (let waiting = next(); waiting; ) {
-        const result: JobResult = yield* waiting
-        // The worker goes on while this thread commits.
+        const json: Uint8Array = yield* waiting
+        // The worker goes on while this thread commits, or else gives its memory back first.
         waiting = next()
+        if (!waiting) yield* Effect.promise(() => worker.terminate())
+        const result: JobResult = JSON.parse(new TextDecoder().decode(json))
         yield* commit(result)
       }
     }).pipe(Effect.scoped)

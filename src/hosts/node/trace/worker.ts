@@ -4,8 +4,9 @@ import type { Job } from "../../../trace/corpus/job.ts"
 import { agentsOf, runJob } from "../../../trace/reader/run-job.ts"
 import { withDisk } from "./disk.ts"
 
-// As JSON text, which crosses threads several times faster than the same objects would.
+// As JSON, whose bytes cross threads without a copy. The same objects would take several times as long.
 parentPort?.on("message", async (job: Job) => {
   const agents = await agentsOf(job)
-  parentPort?.postMessage(JSON.stringify(withDisk((disk) => runJob(disk, job, agents))))
+  const json = new TextEncoder().encode(JSON.stringify(withDisk((disk) => runJob(disk, job, agents))))
+  parentPort?.postMessage(json, [json.buffer])
 })
