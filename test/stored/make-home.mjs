@@ -79,7 +79,7 @@ const questions = [
   "task list",
   "task log",
   "task log --project cafe",
-  "graph rules --project cafe",
+  "graph history --project cafe",
   "graph history",
   "learn list --project bookshop",
   "engine log",
