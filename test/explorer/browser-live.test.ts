@@ -1,5 +1,5 @@
 // The page follows real processes, with nobody touching it.
-import { mkdirSync, rmdirSync } from "node:fs"
+import { mkdirSync, readdirSync, rmdirSync } from "node:fs"
 import { join } from "node:path"
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest"
 import { root } from "../support/data.ts"
@@ -117,10 +117,10 @@ describe.skipIf(!hasChromium)("the explorer, left open", () => {
 
     await tab.visit("sessions")
     put(join(folder, "seen"), "")
-    await tab.page
-      .getByRole("row", { name: /write-the-notes/ })
-      .getByRole("link")
-      .click()
+    const sessionOfNotes = () =>
+      /write-the-notes\/(.+)\.jsonl/.exec(readdirSync(env.CLAUDE_CONFIG_DIR, { recursive: true }).join("\n"))?.[1]
+    await soon(sessionOfNotes).toBeDefined()
+    await tab.page.locator(`tr a[href*="${sessionOfNotes()}"]`).click()
     await soon(() => tab.page.locator("article").count()).toBe(8)
     expect(JSON.stringify(await running)).toContain("unverified")
 
