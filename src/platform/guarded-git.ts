@@ -2,7 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { git, pathsIn } from "./git.ts"
-import { Machine, withVariables } from "./machine.ts"
+import { type Environment, Machine, withVariables } from "./machine.ts"
 
 type Setting = readonly [key: string, value: string]
 
@@ -55,18 +55,22 @@ const switchedOff = ({ key, usual }: GitProgram): ReadonlyArray<Setting> => {
   ]
 }
 
-const withSettings = Effect.fnUntraced(function* <A, E, R>(
-  settings: ReadonlyArray<Setting>,
-  work: Effect.Effect<A, E, R>,
-) {
-  const first = Number((yield* Machine).env.GIT_CONFIG_COUNT ?? 0)
+/** The variables that give git these settings, after any that `env` already gives it. */
+export const gitSettingVariables = (env: Environment, settings: ReadonlyArray<Setting>): Environment => {
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0)
   const numbered = settings.flatMap(([key, value], at) => [
     [`GIT_CONFIG_KEY_${first + at}`, key],
     [`GIT_CONFIG_VALUE_${first + at}`, value],
   ])
+  return { ...Object.fromEntries(numbered), GIT_CONFIG_COUNT: String(first + settings.length) }
+}
+
+const withSettings = Effect.fnUntraced(function* <A, E, R>(
+  settings: ReadonlyArray<Setting>,
+  work: Effect.Effect<A, E, R>,
+) {
   return yield* withVariables({
-    ...Object.fromEntries(numbered),
-    GIT_CONFIG_COUNT: String(first + settings.length),
+    ...gitSettingVariables((yield* Machine).env, settings),
     // A replacement would show one commit in place of another.
     GIT_NO_REPLACE_OBJECTS: "1",
   })(work)

@@ -9,6 +9,7 @@ import { diskFaultIn, diskFull, IoFailed, ioFailed } from "../../contract/mod.ts
 import {
   deletePath,
   exists,
+  gitSettingVariables,
   inRealTime,
   Machine,
   oneLine,
@@ -75,21 +76,20 @@ const runGit = Effect.fnUntraced(function* (
   { seconds = LOCAL_SECONDS, stdin }: { readonly seconds?: number; readonly stdin?: string } = {},
 ) {
   const { env } = yield* Machine
-  const first = Number(env.GIT_CONFIG_COUNT ?? 0)
   const inherited = Object.entries(env).filter(([name]) => !OF_ANOTHER_REPOSITORY.test(name))
   // In variables, since a command line is for all to see and a setting may hold a token.
-  const settings = [...remote.settings, ...OWN_SETTINGS, ["core.hooksPath", `${gitDir}/no-hooks`]]
-  const variables = settings.flatMap(([key, value], at) => [
-    [`GIT_CONFIG_KEY_${first + at}`, key],
-    [`GIT_CONFIG_VALUE_${first + at}`, value],
+  const settings = gitSettingVariables(env, [
+    ...remote.settings,
+    ...OWN_SETTINGS,
+    ["core.hooksPath", `${gitDir}/no-hooks`],
   ])
   return yield* (yield* Shell)
     .run({
       command: ["git", `--git-dir=${gitDir}`, ...args],
       cwd: remote.folder,
       env: {
-        ...Object.fromEntries([...inherited, ...variables]),
-        GIT_CONFIG_COUNT: `${first + settings.length}`,
+        ...Object.fromEntries(inherited),
+        ...settings,
         ...NO_PROMPTS,
         // Editors and CI hand git its credentials through this. An empty one keeps git from a desktop's password dialog.
         GIT_ASKPASS: env.GIT_ASKPASS ?? "",

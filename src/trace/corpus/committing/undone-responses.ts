@@ -31,9 +31,9 @@ const ownIdOf = ({ key }: { readonly key: string }): string => key.replace(/\+.*
 const unaccountedIn = (responses: ReadonlyArray<ResponseRow>, stored: ReadonlyArray<StoredResponse>) => {
   const [times, ids] = [new Set(responses.map(({ ts }) => ts)), new Set(responses.map(ownIdOf))]
   const missing = stored.filter((row) => !times.has(row.ts) && !ids.has(ownIdOf(row)))
-  const isNewSum = (row: ResponseRow) => isSumOfUndone(row) && !stored.some(({ key }) => key === row.key)
-  if (!responses.some(isNewSum)) return missing
-  let left = sumOf(responses.filter(isNewSum), ({ output }) => output)
+  const newSums = responses.filter((row) => isSumOfUndone(row) && !stored.some(({ key }) => key === row.key))
+  if (newSums.length === 0) return missing
+  let left = sumOf(newSums, ({ output }) => output)
   const summed = new Set<StoredResponse>()
   const latestFirst = missing.toReversed().sort((a, b) => Number(isTotal(a)) - Number(isTotal(b)))
   for (const row of latestFirst) {
